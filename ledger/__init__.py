@@ -1,0 +1,20 @@
+"""git-ledger: one truth for many agents. These names are the whole public Python surface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ledger.api import Ledger
+    from ledger.core.errors import BadInput, Damaged, LedgerError, NotFound, Unsettled
+    from ledger.core.result import Result
+
+__all__ = ["BadInput", "Damaged", "Ledger", "LedgerError", "NotFound", "Result", "Unsettled"]
+
+_HOMES = {"Ledger": "ledger.api", "Result": "ledger.core.result"}
+
+
+def __getattr__(name: str) -> Any:
+    """Importing one module of the package must not import all of it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'ledger' has no attribute {name!r}")
+    return getattr(import_module(_HOMES.get(name, "ledger.core.errors")), name)
