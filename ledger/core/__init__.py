@@ -1,0 +1,1 @@
+"""Entry bytes, the chain, the fold, names, limits and errors. Pure."""

@@ -1,0 +1,45 @@
+"""The one spelling of time in the log: UTC with three decimals, so that it sorts as text."""
+
+from datetime import UTC, datetime, timedelta
+
+
+def stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def zoned(text: str) -> str:
+    """An ISO 8601 time that names its zone. Raises ValueError."""
+    moment = datetime.fromisoformat(text.strip().upper())
+    if moment.tzinfo is None:
+        raise ValueError("the time has no zone")
+    return stamp(moment)
+
+
+def from_seconds(seconds: float) -> str:
+    return stamp(datetime.fromtimestamp(seconds, UTC))
+
+
+def to_seconds(at: str) -> float:
+    return datetime.fromisoformat(at).timestamp()
+
+
+def after(at: str, seconds: float) -> str:
+    return stamp(datetime.fromisoformat(at) + timedelta(seconds=seconds))
+
+
+def is_stamp(text: object) -> bool:
+    if not (isinstance(text, str) and len(text) == 24 and text[10:20:3] == "T::."):
+        return False
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return text[23] == "Z"
+
+
+def span(seconds: float) -> str:
+    """A duration in its largest whole unit."""
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
+        if abs(seconds) >= size * 2:
+            return f"{int(seconds / size)} {unit}"
+    return f"{int(seconds)} s"

@@ -1,0 +1,71 @@
+"""A receipt: the writer's verdict on an intent, with the changes that it made."""
+
+from typing import NamedTuple
+
+from ledger.core.values import Json, JsonObject, present
+
+ACCEPTED = "accepted"
+REJECTED = "rejected"
+
+
+class Change(NamedTuple):
+    subject: str
+    version: int
+    set: JsonObject
+    unset: tuple[str, ...] = ()
+    minor: bool = False
+    """The subject's meaning stays, so cites of it go on holding."""
+
+    def to_json(self) -> JsonObject:
+        return present(
+            subject=self.subject,
+            version=self.version,
+            set=self.set,
+            unset=list(self.unset) or None,
+            minor=self.minor or None,
+        )
+
+    @classmethod
+    def from_json(cls, raw: Json) -> "Change":
+        match raw:
+            case {"subject": str(subject), "version": int(version)}:
+                values, unset = raw.get("set", {}), raw.get("unset", [])
+                if type(values) is dict and type(unset) is list:
+                    names = tuple(map(str, unset))
+                    return cls(subject, version, values, names, raw.get("minor") is True)
+        raise ValueError("a change is malformed")
+
+
+class Receipt(NamedTuple):
+    status: str
+    changes: tuple[Change, ...] = ()
+    code: str | None = None
+    message: str | None = None
+    passed: tuple[str, ...] = ()
+    duplicate_of: int | None = None
+    """The seq of the entry that already answered this idempotency key."""
+
+    @property
+    def accepted(self) -> bool:
+        return self.status == ACCEPTED
+
+    def to_json(self) -> JsonObject:
+        if self.accepted:
+            changes = [change.to_json() for change in self.changes]
+            return present(status=self.status, changes=changes, duplicate_of=self.duplicate_of)
+        return present(
+            status=self.status, code=self.code, message=self.message, passed=list(self.passed)
+        )
+
+    @classmethod
+    def from_json(cls, raw: Json) -> "Receipt":
+        """Read a stored receipt. Raises ValueError."""
+        if type(raw) is dict:
+            status, changes = raw.get("status"), raw.get("changes", [])
+            first, passed = raw.get("duplicate_of"), raw.get("passed", [])
+            if status == ACCEPTED and type(changes) is list and type(first) in (int, type(None)):
+                return cls(status, tuple(map(Change.from_json, changes)), duplicate_of=first)
+            if status == REJECTED and not changes and type(passed) is list:
+                code, message = str(raw.get("code")), str(raw.get("message"))
+                return cls(status, (), code, message, tuple(map(str, passed)))
+        raise ValueError("the receipt is malformed")

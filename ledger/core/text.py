@@ -1,0 +1,32 @@
+"""Users' text made safe to show: it can neither drive a terminal nor start a line of its own."""
+
+from ledger.core.values import Json, encode
+
+_UNSAFE = [*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
+_ESCAPES = {code: f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}" for code in _UNSAFE}
+_ONE_LINE = _ESCAPES | {0x0A: "\\n", 0x0D: "\\r", 0x09: "\\t"}
+_MANY_LINES = {code: escape for code, escape in _ONE_LINE.items() if chr(code) not in "\n\t"}
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out. Newlines and tabs stay."""
+    return text.replace("\r\n", "\n").translate(_MANY_LINES)
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    """`text` on one line, cut to `width` characters."""
+    line = text.translate(_ONE_LINE)
+    return line if width is None or len(line) <= width else line[: width - 1] + "…"
+
+
+def shown(value: Json, width: int | None = 60) -> str:
+    """A value as a person reads it: a string bare, anything else as JSON."""
+    return one_line(value if isinstance(value, str) and value else encode(value), width)
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def entries(number: int) -> str:
+    return counted(number, "entry", "entries")
