@@ -1,0 +1,46 @@
+"""Policy: who may write what, and what "done" takes. It lives in the log like any subject."""
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from ledger.core import names
+from ledger.core.state import State
+from ledger.core.values import Json, JsonObject
+
+SUBJECT = "policy/main"
+
+
+class Policy(NamedTuple):
+    """The sections of the policy in force. With none, everything is open."""
+
+    sections: JsonObject
+
+    @classmethod
+    def read(cls, state: State) -> "Policy":
+        subject = state.get(SUBJECT)
+        return cls(subject.fields if subject else {})
+
+    def section(self, name: str) -> JsonObject:
+        return dict(self.sections.get(name) or {})
+
+    @property
+    def allowed_secrets(self) -> list[str]:
+        return list(self.section("secrets").get("allow", ()))
+
+    def roles_of(self, actor: str) -> dict[str, JsonObject]:
+        roles = self.section("roles").items()
+        return {name: role for name, role in roles if matches(actor, role["members"])}
+
+    def names_actor(self, actor: str) -> bool:
+        """Whether a role lists `actor` by name, and not by a pattern."""
+        roles = self.section("roles").values()
+        return any(actor in map(names.fold, role["members"]) for role in roles)
+
+    def matching(self, section: str, text: str) -> dict[str, Json]:
+        """The items of a section whose keys, read as patterns, match `text`."""
+        items = self.section(section).items()
+        return {pattern: value for pattern, value in items if matches(text, [pattern])}
+
+
+def matches(text: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(text, names.fold(pattern)) for pattern in patterns)

@@ -1,0 +1,31 @@
+"""A record: an artifact kept in the repository, named by its sha256."""
+
+from collections.abc import Iterable, Iterator
+
+from ledger.core.entry import Entry
+from ledger.core.state import Subject
+from ledger.core.values import JsonObject
+from ledger.model.tagging import Tags, by_recency
+
+ADD = "record.add"
+
+
+def tags(record: Subject) -> Tags:
+    return {named(record.fields["name"]): by_recency(record)}
+
+
+def named(file_name: str) -> str:
+    return f"record:name:{file_name}"
+
+
+def subject_of(reference: str) -> str:
+    """Evidence may be written as `record/SHA256` or as the bare hash."""
+    return "record/" + reference.lower().removeprefix("record/")
+
+
+def added_by(entries: Iterable[Entry]) -> Iterator[JsonObject]:
+    """The fields of each record that these entries bring into the repository."""
+    for entry in entries:
+        for change in entry.receipt.changes:
+            if change.version == 1 and change.subject.startswith("record/"):
+                yield change.set

@@ -1,0 +1,84 @@
+"""Who may write: the policy, and where Current places a seat."""
+
+from ledger.core import names
+from ledger.core.intent import Intent
+from ledger.core.state import State
+from ledger.model import machine, policy, seat
+from ledger.model.policy import Policy
+from ledger.rules.verdict import Refusal
+from ledger.rules.wording import last_change, refusal
+
+
+def check(intent: Intent, state: State) -> Refusal | None:
+    if intent.kind.startswith("ledger."):
+        return None
+    in_force = Policy.read(state)
+    if in_force.sections and not _repairs_own_policy(intent, state):
+        for objection in (_unregistered, _outside_roles, _not_sole_writer):
+            if reason := objection(intent, state, in_force):
+                return refusal(
+                    "not-allowed",
+                    reason,
+                    f"{policy.SUBJECT} was {last_change(state, policy.SUBJECT)}",
+                    "Ask an actor who may, or have the policy changed: ledger policy show",
+                )
+    return _moved(intent, state)
+
+
+def _repairs_own_policy(intent: Intent, state: State) -> bool:
+    """Whoever applied the policy may always replace it, so none can lock out its own repair."""
+    subject = state.get(policy.SUBJECT) if intent.kind == "policy.set" else None
+    applied = state.entry(subject.seq) if subject else None
+    return applied is not None and applied.intent.principal == intent.principal
+
+
+def _unregistered(intent: Intent, state: State, in_force: Policy) -> str | None:
+    actor = intent.principal
+    if not in_force.sections.get("registered_only"):
+        return None
+    if seat.machine_of(state, actor) or in_force.names_actor(actor):
+        return None
+    return f"{actor} is neither a placed seat nor named in a role"
+
+
+def _outside_roles(intent: Intent, _state: State, in_force: Policy) -> str | None:
+    if not in_force.section("roles"):
+        return None
+    roles = in_force.roles_of(intent.principal)
+    for role in roles.values():
+        kinds, subjects = role.get("kinds", ["*"]), role.get("subjects", ["*"])
+        if policy.matches(intent.kind, kinds) and policy.matches(intent.subject, subjects):
+            return None
+    held = ", ".join(roles) or "none"
+    return f"no role of {intent.principal} ({held}) allows {intent.kind} on {intent.subject}"
+
+
+def _not_sole_writer(intent: Intent, _state: State, in_force: Policy) -> str | None:
+    writer = sole_writer(in_force, intent.subject)
+    if writer in (None, intent.principal):
+        return None
+    return f"only {writer} may write {intent.subject}"
+
+
+def sole_writer(in_force: Policy, subject: str) -> str | None:
+    """The one actor who may write `subject`. An exact pattern wins, and then the longest."""
+    writers = in_force.matching("writers", subject)
+    if not writers:
+        return None
+    best = max(writers, key=lambda pattern: (names.fold(pattern) == subject, len(pattern), pattern))
+    return names.fold(writers[best])
+
+
+def _moved(intent: Intent, state: State) -> Refusal | None:
+    actor = intent.principal
+    home = seat.machine_of(state, actor)
+    if home is None or home == intent.machine or not machine.clones(state, home):
+        return None
+    if not machine.is_fleet(state):
+        return None
+    return refusal(
+        "moved",
+        f"you have moved; stop. {actor} is on {home}, and this came from {intent.machine}",
+        last_change(state, f"seat/{actor}"),
+        f"This copy of {actor} must end here. The one on {home} carries on.",
+    )

@@ -1,0 +1,51 @@
+"""The parts that every refusal shares: the value now, who set it and why, and what to do."""
+
+from ledger.core.intent import Intent
+from ledger.core.state import State, Subject
+from ledger.core.text import one_line, shown
+from ledger.core.values import JsonObject
+from ledger.model import spelling
+from ledger.rules.verdict import Refusal
+
+
+def refusal(code: str, *lines: str) -> Refusal:
+    return Refusal(code, "\n".join(line for line in lines if line))
+
+
+def values(subject: Subject) -> str:
+    fields = [item for item in subject.fields.items() if item[0] not in ("meta", "turn", "cites")]
+    return ", ".join(f"{name} = {shown(value)}" for name, value in fields[:5])
+
+
+def last_change(state: State, subject: str) -> str:
+    found = state.get(subject)
+    entry = state.entry(found.seq) if found else None
+    if entry is None:
+        return ""
+    why = f': "{one_line(entry.intent.why, 200)}"' if entry.intent.why else ""
+    when = entry.happened[:16].replace("T", " ")
+    return f"set by {entry.intent.actor} at {when} UTC (#{entry.seq}){why}"
+
+
+def what_moved(state: State, cites: JsonObject, subjects: list[str]) -> list[str]:
+    lines = []
+    for name in subjects[:5]:
+        if now := state.get(name):
+            lines.append(f"{name} is at version {now.version}, not {cites[name]}: {values(now)}")
+            lines.append(last_change(state, name))
+    return lines
+
+
+def ask_again(intent: Intent, version: int | None) -> str:
+    spelled = spelling.command(intent.kind, intent.subject, intent.data, version)
+    if spelled is None or len(spelled) > 300:
+        spelled = "repeat it with " + (f"--expect {version} " if version else "") + '--why "…"'
+    return f"If you still mean it: {spelled}"
+
+
+def missing(subject: str, hint: str = "") -> Refusal:
+    return refusal(
+        "not-found",
+        f"{subject} does not exist",
+        hint or f"Check the name, or create it first. `ledger show {subject}` suggests near ones.",
+    )
