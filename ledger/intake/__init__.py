@@ -1,0 +1,1 @@
+"""The door: users' files and arguments become intents, or a clear refusal."""

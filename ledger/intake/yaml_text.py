@@ -1,0 +1,160 @@
+"""YAML, typed so that nothing changes silently.
+
+A bare word becomes a number, a boolean or null only if it is spelled as JSON would spell that value
+and the schema does not ask for a string there. So `1.10`, `010`, `1234e56`, `no` and dates stay the
+text that was typed. Values are built from the parser's events, which bounds what aliases can cost.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import YAMLError
+
+from ledger.core import limits
+from ledger.core.text import one_line, shown
+from ledger.core.values import Json, JsonObject
+from ledger.intake.source import Source
+
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})?")
+_NOT_FINITE = re.compile(r"[-+]?\.(inf|nan)", re.IGNORECASE)
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_STANDARD = "tag:yaml.org,2002:"
+_TAGS = {None, "!", *(_STANDARD + t for t in ("str", "int", "float", "bool", "null", "seq", "map"))}
+# YAML 1.1 counts these as line breaks, and the parser would fold them. They pass it in disguise.
+_DISGUISES = {0x85: 0x10FFF0, 0x2028: 0x10FFF1, 0x2029: 0x10FFF2}
+_UNDISGUISE = {disguise: code for code, disguise in _DISGUISES.items()}
+
+
+class Bare(str):
+    """A scalar without quotes, whose type is not settled yet."""
+
+    __slots__ = ()
+
+
+def typed(value: Json, schema: Json) -> Json:
+    """Settle the type of every bare word. Raises ValueError."""
+    schema = schema if isinstance(schema, dict) else {}
+    if isinstance(value, dict):
+        known, other = schema.get("properties", {}), schema.get("additionalProperties")
+        return {key: typed(item, known.get(key, other)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item, schema.get("items")) for item in value]
+    return _typed_word(str(value), schema) if isinstance(value, Bare) else value
+
+
+def _typed_word(word: str, schema: JsonObject) -> Json:
+    types = schema.get("type", ())
+    is_null = _WORDS.get(word.lower(), word) is None
+    if "string" in types and not (is_null and ("null" in types or not word)):
+        return word
+    if word.lower() in _WORDS:
+        return _WORDS[word.lower()]
+    if _NOT_FINITE.fullmatch(word):
+        raise ValueError(f"{word} is not a JSON number; put it in quotes")
+    if _NUMBER.fullmatch(word) and (json.dumps(json.loads(word)) == word or "number" in types):
+        return json.loads(word)
+    return word
+
+
+def values(source: Source) -> Iterator[tuple[int, Json]]:
+    """Each document with its first line, still untyped. A list at the top gives its items."""
+    builder = _Builder(source)
+    try:
+        yield from builder.top_values()
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or getattr(error, "reason", "unreadable")
+        line = mark.line + 1 if mark else builder.line
+        raise source.error(line, f"broken YAML: {one_line(str(problem), 200)}") from None
+    except (ValueError, AssertionError, OverflowError) as error:
+        raise source.error(builder.line, one_line(str(error), 200)) from None
+
+
+class _Builder:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._events = YAML(typ="safe", pure=True).parse(self)
+        self._anchors: dict[str, tuple[Json, int]] = {}
+        self._spent = self._read = 0
+        self.line = 1
+
+    def read(self, _size: int = -1) -> str:
+        text = self._source.read()
+        self._read += len(text)
+        if self._read > 16 * limits.INTENT_BYTES:
+            raise ValueError(f"it is over the limit of {limits.INTENT_BYTES // 1024} KiB")
+        return text.translate(_DISGUISES)
+
+    def _next(self) -> events.Event:
+        event: events.Event = next(self._events)
+        self.line = event.start_mark.line + 1
+        return event
+
+    def top_values(self) -> Iterator[tuple[int, Json]]:
+        while not isinstance(event := self._next(), events.StreamEndEvent):
+            if isinstance(event, events.SequenceStartEvent):
+                while not isinstance(event := self._next(), events.SequenceEndEvent):
+                    yield self._top_value(event)
+            elif isinstance(event, events.NodeEvent) and getattr(event, "value", None) != "":
+                yield self._top_value(event)
+
+    def _top_value(self, event: events.Event) -> tuple[int, Json]:
+        self._spent = self._read = 0
+        return self.line, self._value(event, 1)
+
+    def _spend(self, size: int) -> None:
+        self._spent += size
+        if self._spent > limits.INTENT_BYTES:
+            limit = limits.INTENT_BYTES // 1024
+            raise ValueError(f"with its aliases expanded, it is over the limit of {limit} KiB")
+
+    def _value(self, event: Json, level: int) -> Json:
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise ValueError(f"the alias *{event.anchor} names no finished anchor")
+            value, size = self._anchors[event.anchor]
+            self._spend(size)
+            return value
+        if event.tag not in _TAGS:
+            raise ValueError(f"the tag {event.tag} has no meaning in JSON")
+        spent_before = self._spent
+        self._spend(1 + len(getattr(event, "value", "")))
+        value = self._node(event, level)
+        if event.anchor:
+            self._anchors[event.anchor] = (value, self._spent - spent_before)
+        return value
+
+    def _node(self, event: Json, level: int) -> Json:
+        if isinstance(event, events.ScalarEvent):
+            text = event.value.translate(_UNDISGUISE)
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+            return Bare(text) if not event.style and event.tag != _STANDARD + "str" else text
+        if level > limits.INTENT_LEVELS:
+            raise ValueError(f"it is nested deeper than {limits.INTENT_LEVELS} levels")
+        if isinstance(event, events.MappingStartEvent):
+            return self._mapping(level)
+        items = []
+        while not isinstance(event := self._next(), events.SequenceEndEvent):
+            items.append(self._value(event, level + 1))
+        return items
+
+    def _mapping(self, level: int) -> JsonObject:
+        own: JsonObject = {}
+        merged: JsonObject = {}
+        while not isinstance(event := self._next(), events.MappingEndEvent):
+            key = self._value(event, level + 1)
+            if not isinstance(key, str):
+                raise ValueError("a key must be text")
+            if key in own:
+                raise ValueError(f"the key {shown(key)} appears twice")
+            value = self._value(self._next(), level + 1)
+            if isinstance(key, Bare) and key == "<<":
+                for base in value if isinstance(value, list) else [value]:
+                    if not isinstance(base, dict):
+                        raise ValueError("<< merges mappings only")
+                    merged = base | merged
+            else:
+                own[str(key)] = value
+        return merged | own

@@ -1,0 +1,1 @@
+"""Git: objects, refs, history and the git program. Knows nothing of rules."""
