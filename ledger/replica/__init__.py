@@ -1,0 +1,1 @@
+"""One clone: its verified commit, its index, its work tree, and what only it knows."""

@@ -1,0 +1,89 @@
+"""The folders of one clone, and the ways into its repository."""
+
+import os
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ledger.core import layout
+from ledger.core.errors import Damaged
+from ledger.store import files
+from ledger.store.refs import Refs
+
+if TYPE_CHECKING:
+    from ledger.store.git import Git
+    from ledger.store.objects import Objects
+
+
+def launcher(git_dir: Path) -> Path:
+    """The script by which hooks start git-ledger."""
+    return git_dir / "ledger" / "bin" / "git-ledger"
+
+
+class Place:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.git_dir = root / ".git"
+        self.local = self.git_dir / "ledger"
+        """What belongs to this clone alone."""
+        self.scratch = self.local / "tmp"
+        """For the holder of the lock. Whatever is found here was left by a crash."""
+        self.refs = Refs(self.git_dir, self.scratch)
+        self._marker = self.local / "checked-out"
+
+    @cached_property
+    def git(self) -> "Git":
+        from ledger.store.git import Git
+
+        return Git(self.root, {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root)})
+
+    @cached_property
+    def objects(self) -> "Objects":
+        from ledger.store.objects import Objects
+
+        return Objects(self.git_dir / "objects", self.scratch)
+
+    def close(self) -> None:
+        if "objects" in vars(self):
+            self.objects.close()
+
+    def is_writable(self) -> bool:
+        return os.access(self.local if self.local.exists() else self.git_dir, os.W_OK)
+
+    def checked_out(self) -> str | None:
+        """The last commit that the work tree and git's index fully matched."""
+        with suppress(FileNotFoundError):
+            if len(commit := self._marker.read_bytes()) == 40 and commit.isalnum():
+                return commit.decode()
+        return None
+
+    def mark_checked_out(self, commit: str) -> None:
+        files.replace(self._marker, commit.encode(), via=self.scratch)
+
+    def views_were_touched(self) -> bool:
+        """A look at `state/` that is cheap enough for every read."""
+        try:
+            since = self._marker.stat().st_mtime_ns
+            folder = self.root / layout.STATE
+            items = (folder, *os.scandir(folder))
+            return any(item.stat().st_ctime_ns > since for item in items)
+        except OSError:
+            return True
+
+    def require_plain_repository(self) -> None:
+        """dulwich loses writes on reftable, corrupts sha256, and needs every object at hand."""
+        settings = (self.git_dir / "config").read_text(errors="replace").lower().replace(" ", "")
+        obstacles = {
+            "refstorage=reftable": ("keeps refs in a reftable", "refs migrate --ref-format=files"),
+            "promisor=true": ("is a partial clone", "clone URL, without --filter"),
+            "objectformat=sha256": ("uses sha256 object names", "init --object-format=sha1"),
+        }
+        found = next((value for key, value in obstacles.items() if key in settings), None)
+        if (self.git_dir / "shallow").exists():
+            found = ("is a shallow clone", "fetch --unshallow")
+        if found:
+            raise Damaged(
+                f"{self.root} {found[0]}, which git-ledger cannot use. Run: git {found[1]}",
+                code="unsupported-repository",
+            )

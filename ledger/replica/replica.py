@@ -1,0 +1,263 @@
+"""One clone, kept in step with its own `main`.
+
+A rewind is not a shorter truth. The index and `refs/ledger/verified` both name the last commit that
+this clone wrote or checked. Reads and decisions use that, and `main` is judged against it.
+"""
+
+import errno
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from ledger.core.errors import Unsettled
+from ledger.index import database
+from ledger.index.index import Index
+from ledger.model import machine
+from ledger.replica import identity, lock
+from ledger.replica.identity import Identity
+from ledger.replica.place import Place
+from ledger.replica.voice import Voice
+from ledger.store import locks
+from ledger.store.refs import MAIN, VERIFIED
+
+if TYPE_CHECKING:
+    from ledger.replica.soundness import Breach, Judge
+    from ledger.replica.worktree import HandEdit
+
+T = TypeVar("T")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_READ_PATIENCE_SECONDS = 2
+
+
+class IndexDiscarded(Unsettled):
+    """The index was corrupt. The next attempt rebuilds it."""
+
+
+class DiskTrouble(Unsettled):
+    code = "disk"
+
+
+class Replica(Place):
+    def __init__(self, root: Path, voice: Voice | None = None) -> None:
+        super().__init__(root)
+        self.voice = voice or Voice()
+        self.breach: Breach | None = None
+        """What is wrong with `main`, as of the last time that the lock was taken."""
+        self.index_path = self.local / "index.sqlite"
+        self._index: Index | None = None
+        self._index_file: int | None = None
+        self._threads = threading.RLock()
+        self._holds_lock = False
+        self._told: set[str] = set()
+
+    def close(self) -> None:
+        with self._threads:
+            super().close()
+            self._close_index()
+
+    def tell_once(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            self.voice.notice(text)
+
+    @property
+    def index(self) -> Index:
+        """For use within `reading` or `locked`."""
+        assert self._index
+        return self._index
+
+    @property
+    def commit(self) -> str:
+        """The verified commit. For use within `reading` or `locked`."""
+        return self.index.commit or ""
+
+    @property
+    def identity(self) -> Identity:
+        return (self.local.exists() and identity.recall(self.local)) or self._new_identity()
+
+    def _new_identity(self) -> Identity:
+        try:
+            self.local.mkdir(exist_ok=True)
+            with lock.holding(self.local / "clone.lock", lock.patience()):
+                found, copied = identity.establish(
+                    self.local, lambda: bool(self.git.text("remote"))
+                )
+        except OSError:  # A read-only disk can still be read, by a clone that is nobody.
+            return Identity("", identity.host_name())
+        if copied:
+            self.voice.notice(f"{self.root} is a copy of another clone, so it now follows.")
+        return found
+
+    @property
+    def is_writer(self) -> bool:
+        """For use within `reading` or `locked`."""
+        return machine.writer(self.index).clone == self.identity.clone
+
+    def judge(self, index: Index | None = None) -> "Judge":
+        from ledger.replica.soundness import Judge
+
+        return Judge(self.objects, self.git, index or self.index, self.voice)
+
+    def read(self, question: Callable[[Index], T], *, quietly: bool = False) -> T:
+        try:
+            with self.reading(quietly=quietly) as index:
+                return question(index)
+        except IndexDiscarded:
+            with self.reading(quietly=quietly) as index:
+                return question(index)
+
+    def peek(self, question: Callable[[Index], T]) -> T:
+        """Ask the index as it stands, after an earlier read. For a question asked many times."""
+        with self._threads, self._explaining_failures():
+            return question(self._index) if self._index else self.read(question, quietly=True)
+
+    @contextmanager
+    def reading(self, *, quietly: bool = False) -> Iterator[Index]:
+        """The verified state. It takes no lock and imports no dulwich while all is in step.
+
+        `quietly` leaves the work tree and any breach to the write that follows.
+        """
+        with self._threads, self._explaining_failures():
+            if not self._holds_lock and not (self._index and self._index.db.in_transaction):
+                self._catch_up_to_read(quietly)
+            with self.index.snapshot():
+                yield self.index
+
+    def _catch_up_to_read(self, quietly: bool) -> None:
+        try:
+            with self._explaining_failures():
+                self._wait_until_in_step(quietly)
+        except DiskTrouble:  # A full or read-only disk can still be read, with a scratch index.
+            if not self._index_is_verified():
+                from ledger.replica import catch_up
+
+                self._close_index()
+                self._index, self._index_file = Index.scratch(), None
+                self.breach = catch_up.with_refs(self)
+        if self.breach and not quietly:
+            self.tell_once(
+                f"main was changed behind the ledger's back: {self.breach}. You are reading the "
+                "last sound state. The next write, or `ledger repair`, heals it."
+            )
+
+    def _index_is_verified(self) -> bool:
+        with suppress(sqlite3.Error):
+            return bool(self._index and self._index.commit == (self.refs.read(VERIFIED) or ""))
+        return False
+
+    def _wait_until_in_step(self, quietly: bool) -> None:
+        began = time.monotonic()
+        while not self._is_in_step():
+            try:
+                with self.locked(0):
+                    if not quietly:
+                        self.refresh(leave_edits=True)
+                return
+            except lock.Occupied:
+                # Whoever holds the lock has acknowledged nothing that the index lacks.
+                waited = time.monotonic() - began
+                usable = self._index and self._index.commit
+                if self._index_is_verified() or (usable and waited > _READ_PATIENCE_SECONDS):
+                    return
+                if waited > lock.patience():
+                    raise
+                time.sleep(0.01)
+        self.breach = None
+
+    def _is_in_step(self) -> bool:
+        commit = self._open_index() and self.index.commit
+        if not commit or not commit == self.refs.read(MAIN) == self.refs.read(VERIFIED):
+            return False
+        if not self.scratch.is_dir() or os.listdir(self.scratch):
+            return False
+        fresh = self.checked_out() == commit and not self.views_were_touched()
+        return fresh or not self.refs.on_main()
+
+    def _open_index(self) -> bool:
+        """Another process may have replaced the file since we opened it."""
+        try:
+            file = self.index_path.stat().st_ino
+        except FileNotFoundError:
+            file = None
+        if self._index is None or file is None or file != self._index_file:
+            self._close_index()
+            connection = database.connect(self.index_path)
+            self._index, self._index_file = Index(connection) if connection else None, file
+        return self._index is not None
+
+    def _close_index(self) -> None:
+        if self._index:
+            self._index.close()
+        self._index = None
+
+    def discard_index(self) -> None:
+        self._close_index()
+        database.remove(self.index_path)
+
+    @contextmanager
+    def locked(self, seconds: float | None = None, *, catching_up: bool = True) -> Iterator[None]:
+        """Hold the lock, with the index at the verified commit and `breach` up to date."""
+        with self._threads, self._explaining_failures():
+            if self._holds_lock:
+                yield
+                return
+            self.scratch.mkdir(parents=True, exist_ok=True)
+            with lock.holding(self.local / "lock", lock.patience() if seconds is None else seconds):
+                self._holds_lock = True
+                try:
+                    self._prepare(catching_up)
+                    yield
+                finally:
+                    self._holds_lock = False
+                    self.objects.discard()
+
+    def _prepare(self, catching_up: bool) -> None:
+        from ledger.replica import catch_up
+
+        self.require_plain_repository()
+        locks.sweep(self.git_dir, self.scratch)
+        if not self._open_index():
+            self._index = Index(database.create(self.index_path))
+            self._index_file = self.index_path.stat().st_ino
+        if catching_up:
+            self.breach = catch_up.run(self)
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if database.is_corrupt(error):
+                self.discard_index()
+                raise IndexDiscarded("the index was corrupt and is discarded. Ask again.") from None
+            if not isinstance(error, sqlite3.OperationalError):
+                raise
+            raise DiskTrouble(_disk_advice(self.index_path, str(error))) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = self.root if error.errno in _NO_ROOM else error.filename or self.root
+            raise DiskTrouble(_disk_advice(where, error.strerror or str(error))) from None
+
+    def refresh(
+        self, *, thorough: bool = False, leave_edits: bool = False, also_old: str | None = None
+    ) -> "list[HandEdit]":
+        """Bring the work tree to the verified commit, and say what was set aside.
+
+        Needs the lock. It never fails: the next command tries again.
+        """
+        from ledger.replica import catch_up
+
+        return catch_up.work_tree(self, thorough, leave_edits, also_old)
+
+
+def _disk_advice(where: object, cause: str) -> str:
+    return (
+        f"cannot write {where}: {cause}. Nothing acknowledged is lost. "
+        "Make room or mend the permissions, then ask again."
+    )

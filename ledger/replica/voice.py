@@ -1,0 +1,12 @@
+"""How the library tells its user things that are not the answer."""
+
+
+class Voice:
+    def notice(self, text: str) -> None:
+        """Something that the user should know, such as where an edit was set aside."""
+        import logging
+
+        logging.getLogger("ledger").warning("%s", text)
+
+    def progress(self, activity: str, done: int, total: int | None = None) -> None:
+        """Called often during long work. A library caller is shown nothing."""

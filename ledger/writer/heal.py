@@ -1,0 +1,102 @@
+"""A heal: a new commit on the last sound log, which restores the protected paths.
+
+The offending commits stay in history as its ancestors. Nothing is ever force-pushed.
+"""
+
+import os
+
+from ledger.core.intent import Intent
+from ledger.core.text import one_line
+from ledger.guard.trees import SUBMODULE
+from ledger.intake.door import new_id
+from ledger.replica.aside import Shelf
+from ledger.replica.outbox import Outbox
+from ledger.replica.replica import Replica
+from ledger.replica.soundness import Breach
+from ledger.store import history, merge
+from ledger.store.refs import VERIFIED
+from ledger.store.snapshot import Snapshot
+from ledger.writer.draft import Draft
+from ledger.writer.landing import drafting, require_revision
+
+ACTOR = "ledger"
+
+
+def own_main(replica: Replica) -> None:
+    """Heal this clone's `main`. A follower restores the files, and delivers the report."""
+    breach = replica.breach
+    if breach is None:
+        return
+    is_writer = replica.is_writer
+    with drafting(replica, user_files=True) as draft:
+        if is_writer:
+            require_revision(replica)
+            by_entry(replica, draft, breach)
+        else:
+            _keep_offending_files(replica, breach)
+            join(replica, draft, breach.tip)
+            text = f"restore the protected paths\n\n> {one_line(str(breach))}\n"
+            draft.commit_as_is(text, [breach.tip] if breach.tip else [])
+    if not is_writer:
+        Outbox(replica.local).add([report(replica, breach._replace(voids=[]))])
+    replica.voice.notice(f"healed main: {breach}. No fact changed, and no entry was lost.")
+    replica.refresh(also_old=breach.tip)
+
+
+def by_entry(replica: Replica, draft: Draft, breach: Breach) -> None:
+    _keep_offending_files(replica, breach)
+    join(replica, draft, breach.tip)
+    draft.decide([report(replica, breach)])
+    behind = (
+        breach.tip and history.merge_base(replica.git, breach.tip, draft.tip or "") == breach.tip
+    )
+    draft.commit(*([breach.tip] if breach.tip and not behind else []))
+
+
+def join(replica: Replica, draft: Draft, other: str | None) -> None:
+    """Merge the user's files of `other` into the draft. Where they conflict, `other` wins."""
+    if other is None or draft.tip is None:
+        return
+    replica.objects.flush()
+    place = (replica.objects, replica.git, replica.scratch)
+    merged, conflicts = merge.user_files(*place, ours=draft.tip, theirs=other)
+    shelf = Shelf(replica.local, draft.tip)
+    for path, content in conflicts.items():
+        kept = shelf.put(path, content)
+        replica.voice.notice(f"{one_line(path)} was changed on both sides. Ours is kept at {kept}")
+    draft.snapshot = merged.with_protected(draft.snapshot)
+
+
+def report(replica: Replica, breach: Breach) -> Intent:
+    offences = [
+        {"commit": commit, "author": _text(author), "problem": _text(fault.message)}
+        for commit, author, fault in breach.offences
+    ]
+    return Intent(
+        id=new_id(),
+        kind="ledger.heal",
+        actor=ACTOR,
+        machine=replica.identity.machine,
+        subject=f"violation/{(breach.tip or 'main')[:12]}",
+        data={"offences": offences, "voids": breach.voids},
+        why=_text(str(breach)),
+    )
+
+
+def _text(text: str) -> str:
+    """Paths and authors come from git, and need not be valid Unicode."""
+    return one_line(os.fsencode(text).decode(errors="replace"), 500)
+
+
+def _keep_offending_files(replica: Replica, breach: Breach) -> None:
+    """History keeps them too. Copies are where `ledger adopt`, and a person, will look."""
+    if breach.tip is None or not breach.voids:
+        return
+    base = history.merge_base(replica.git, breach.tip, replica.refs.read(VERIFIED) or breach.tip)
+    offending, shelf = Snapshot.at(replica.objects, breach.tip), Shelf(replica.local, base)
+    changed = offending.since(Snapshot.at(replica.objects, base), protected=True)
+    for path, (_, file) in changed.items():
+        if file and file.mode != SUBMODULE and ".." not in path.split("/"):
+            shelf.put(path, offending.content(file, path))
+    if shelf.folder.exists():
+        replica.voice.notice(f"the offending files are kept in {shelf.folder}")

@@ -1,0 +1,61 @@
+"""One turn at the lock, taken again if git or a corrupt index got in its way."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from ledger.replica import lock
+from ledger.replica.replica import IndexDiscarded, Replica
+from ledger.store import locks, packing, refs
+from ledger.writer.draft import Draft
+from ledger.writer.landing import drafting, require_writer
+
+T = TypeVar("T")
+_GIT_PATIENCE_SECONDS = 10
+
+
+def turn(replica: Replica, work: Callable[[], T]) -> T:
+    """Run `work` holding the lock, on a sound `main`.
+
+    We let go of our lock while git holds its own, since git's hook may be waiting for ours.
+    """
+    deadline = None
+    while True:
+        try:
+            with replica.locked():
+                if replica.breach:
+                    from ledger.writer import heal
+
+                    heal.own_main(replica)
+                return work()
+        except (locks.Busy, refs.Moved, IndexDiscarded):
+            deadline = deadline or time.monotonic() + min(lock.patience(), _GIT_PATIENCE_SECONDS)
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def write(replica: Replica, compose: Callable[[Draft], T], *, refresh: bool = True) -> T:
+    """Let `compose` decide intents, and return its answer once they are on disk.
+
+    It may be called more than once. Raises NotWriter on a follower.
+    """
+
+    def work() -> T:
+        require_writer(replica)
+        with drafting(replica) as draft:
+            answer = compose(draft)
+        if refresh:
+            replica.refresh()
+        return answer
+
+    answer = turn(replica, work)
+    if refresh and packing.is_due(replica.git_dir):
+        packing.pack_in_background(replica.git, replica.git_dir)
+    return answer
+
+
+def rehearse(replica: Replica, compose: Callable[[Draft], T]) -> T:
+    """Decide against this clone's state, and keep nothing."""
+    with replica.locked(), replica.index.trial():
+        return compose(Draft(replica))
