@@ -1,0 +1,1 @@
+"""Making a ledger, guarding it with hooks, verifying it and repairing it."""

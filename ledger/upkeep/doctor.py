@@ -1,0 +1,108 @@
+"""What is wrong with this clone's surroundings, each with its fix."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ledger.core import moments
+from ledger.core.errors import Damaged
+from ledger.replica.replica import Replica
+from ledger.upkeep import hooks, scaffold
+
+_SYNCED = ("mobile documents", "cloudstorage", "dropbox", "onedrive", "google drive", "icloud")
+_NETWORK = ("nfs", "cifs", "smb", "afpfs", "webdav", "fuse.sshfs", "fuse.rclone", "macfuse")
+_MOVE = "make a clone on a local disk (ledger restore URL DIR), and use that"
+
+
+class Ailment(NamedTuple):
+    check: str
+    problem: str
+    fix: str
+    advisory: bool = False
+    """Worth knowing, but no reason to exit 1."""
+
+
+def examine(replica: Replica) -> Iterator[Ailment]:
+    git = f"git -C {shlex.quote(str(replica.root))}"
+    yield from guard(replica)
+    yield from _folder(replica.root)
+    if not replica.refs.on_main():
+        branch = replica.git.text("symbolic-ref", "--short", "HEAD")
+        where = f"on the branch {branch}" if branch else "detached"
+        yield Ailment(
+            "branch", f"HEAD is {where}, so state/ is not kept fresh", f"{git} switch main"
+        )
+    if (index_lock := replica.git_dir / "index.lock").exists():
+        fix = f"if no git command is running: rm {shlex.quote(str(index_lock))}"
+        yield Ailment("index-lock", "git's index is locked, and lags behind main", fix)
+    try:
+        replica.require_plain_repository()
+        head = replica.read(lambda index: index.head, quietly=True)
+    except Damaged as error:
+        problem, _, fix = error.message.partition(" Run: ")
+        yield Ailment("repository", problem, fix or "ledger verify")
+        return
+    if replica.breach:
+        yield Ailment("main", f"main is not sound: {replica.breach}", "ledger repair")
+    if (behind := moments.to_seconds(head.at) - time.time()) > 60:
+        problem = f"the clock is {moments.span(behind)} behind the last entry ({head.at})"
+        fix = "set this machine's clock. If it is right, an earlier write had a wrong one"
+        yield Ailment("clock", problem, fix)
+
+
+def guard(replica: Replica) -> Iterator[Ailment]:
+    for name, condition in hooks.conditions(replica).items():
+        if condition != "installed":
+            yield Ailment("hooks", f"the {name} hook is {condition}", "ledger guard install")
+    if elsewhere := hooks.diverted(replica):
+        fix = f"git -C {shlex.quote(str(replica.root))} config core.hooksPath .git/hooks"
+        yield Ailment("hooks-path", f"core.hooksPath sends git to {elsewhere}, past the guard", fix)
+    python = hooks.interpreter(replica.git_dir)
+    if python is None or not os.access(python, os.X_OK):
+        problem = f"the hooks' Python interpreter ({python or 'none'}) has moved"
+        yield Ailment("interpreter", problem, "ledger guard install")
+    config = replica.root / scaffold.CONFIG
+    if not config.is_file() or scaffold.HOOK_ID.encode() not in config.read_bytes():
+        problem = f"{scaffold.CONFIG} lacks the {scaffold.HOOK_ID} hook"
+        yield Ailment("pre-commit", problem, f"ledger guard install, then commit {scaffold.CONFIG}")
+
+
+def _folder(root: Path) -> Iterator[Ailment]:
+    copies = list((root / ".git" / "refs" / "heads").glob("main [0-9]*"))
+    if copies or any(word in part.lower() for part in root.parts for word in _SYNCED):
+        yield Ailment(
+            "folder", "it is in a synced folder, which duplicates and reverts refs", _MOVE
+        )
+    elif (kind := file_system(root, _mounts())).startswith(_NETWORK):
+        yield Ailment("folder", f"it is on a network disk ({kind}), where locks can fail", _MOVE)
+    home = Path(os.path.expanduser("~"))
+    private = any(
+        root.is_relative_to(home / name) for name in ("Documents", "Desktop", "Downloads")
+    )
+    if sys.platform == "darwin" and private:
+        problem = "macOS keeps background jobs out of this folder unless you consent"
+        yield Ailment("folder", problem, "move the ledger, as to ~/ledger", advisory=True)
+
+
+def _mounts() -> str:
+    with suppress(OSError, subprocess.SubprocessError):
+        path = os.environ.get("PATH", "") + ":/sbin:/bin"
+        return subprocess.check_output(["mount"], env={"PATH": path}, text=True, timeout=5)
+    return ""
+
+
+def file_system(root: Path, mounts: str) -> str:
+    """From the output of `mount`: `X on /a type nfs4 (…)` on Linux, `X on /a (nfs, …)` on a Mac."""
+    kinds = {}
+    for line in mounts.splitlines():
+        point, _, options = line.partition(" on ")[2].rpartition(" (")
+        point, typed, kind = point.rpartition(" type ") if " type " in point else (point, "", "")
+        if point and root.is_relative_to(point):
+            kinds[point] = kind if typed else options.partition(",")[0]
+    return kinds[max(kinds, key=len)] if kinds else ""
