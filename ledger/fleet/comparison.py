@@ -1,0 +1,81 @@
+"""How the hub's log stands to ours. Logs are compared by hash, never by epoch."""
+
+from typing import NamedTuple
+
+from ledger.core import layout
+from ledger.core.entry import Head
+from ledger.core.errors import LedgerError
+from ledger.model import violation
+from ledger.replica.replica import Replica
+from ledger.replica.soundness import Breach
+from ledger.store import history
+from ledger.store.snapshot import Snapshot
+
+
+class Fork(NamedTuple):
+    """A commit of ours from which the hub's history is judged."""
+
+    commit: str
+    seq: int
+
+
+class Comparison(NamedTuple):
+    fork: Fork
+    commit: str
+    """The hub's tip if it is sound, and else its furthest sound commit."""
+    head: Head
+    has_ours: bool
+    """That commit's log holds all of ours."""
+    within_ours: bool
+    breach: Breach | None
+
+
+def is_simply_behind(replica: Replica, tip: str) -> bool:
+    """The hub's tip is an ancestor of ours, and one that still counts."""
+    if history.merge_base(replica.git, tip, replica.commit) != tip:
+        return False
+    return not violation.is_void(replica.index, tip)
+
+
+def compare(replica: Replica, tip: str) -> Comparison | None:
+    """Needs the lock, and changes nothing. None if the hub holds no ledger at all."""
+    shared = history.merge_base(replica.git, tip, replica.commit)
+    theirs = Snapshot.at(replica.objects, tip)
+    fork = _newest_of_ours(replica, shared) if shared else None
+    if fork is None:
+        if theirs.files(layout.LOG):
+            raise LedgerError(
+                "the remote holds another ledger, or a rewritten history: it shares no entry with "
+                "this one. Point this clone at its own remote: git remote set-url origin URL",
+                code="other-ledger",
+            )
+        return None
+    if shared == replica.commit:
+        fork = Fork(replica.commit, replica.index.head.seq)
+    found = _judge_from(replica, fork, tip)
+    last = theirs.last_entry() if found.breach else None
+    if last and not replica.index.has(last.seq, last.sha256):
+        # Commits of ours may be ancestors of a hub that has voided them. Go by the log instead.
+        deeper = _newest_of_ours(replica, fork.commit, within=theirs)
+        if deeper and deeper.seq < fork.seq:
+            return _judge_from(replica, deeper, tip)
+    return found
+
+
+def _newest_of_ours(replica: Replica, commit: str, within: Snapshot | None = None) -> Fork | None:
+    for each in history.walk(replica.git, commit):
+        if each.named and replica.index.has(*each.named[1:]):
+            wanted = within is None or within.holds(*each.named[1:])
+            if wanted and not violation.is_void(replica.index, each.id):
+                return Fork(each.id, each.named.seq)
+    return None
+
+
+def _judge_from(replica: Replica, fork: Fork, tip: str) -> Comparison:
+    index, ours = replica.index, replica.index.head
+    with index.trial():
+        index.rewind(fork.seq)
+        index.move_to(fork.commit)
+        breach = replica.judge().follow(tip)
+        commit, head, has_ours = replica.commit, index.head, index.has(ours.seq, ours.sha256)
+    return Comparison(fork, commit, head, has_ours, index.has(head.seq, head.sha256), breach)

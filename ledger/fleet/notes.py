@@ -1,0 +1,55 @@
+"""What this clone remembers of the hub. Losing it costs one more round, and nothing else."""
+
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from ledger.core.values import Json, JsonObject
+from ledger.index.reader import Reader
+from ledger.replica.place import Place
+from ledger.store import files
+
+SCHEDULE = "schedule.json"
+SILENCE_SECONDS = 300
+"""After this long, a writer counts as gone and a follower's copy as old."""
+
+
+class HubNote(NamedTuple):
+    commit: str | None = None
+    """The hub's `main`, when it was last known to be sound and to be ours too."""
+    seq: int = 0
+    sha256: str = ""
+    confirmed_at: float | None = None
+    fetched_at: float | None = None
+    checked_epoch: int = 0
+    """The epoch for which this clone, as its writer, has verified the whole log."""
+    guarded: tuple[int, str] | None = None
+    """The seq and hash of the last entry that a backup read back and checked."""
+
+    def confirmed_seq(self, state: Reader) -> int:
+        """How much of our log the hub is known to hold."""
+        return self.seq if state.has(self.seq, self.sha256) else 0
+
+
+def read(place: Place) -> HubNote:
+    note = files.read_note(place.local / "hub.json")
+    return HubNote(**{field: note[field] for field in HubNote._fields if field in note})
+
+
+def update(place: Place, **fields: Json) -> None:
+    files.write_note(place.local / "hub.json", read(place)._asdict() | fields)
+
+
+def schedule(place: Place) -> JsonObject:
+    """What `schedule install` set up for this folder. A copied folder is not scheduled."""
+    note = files.read_note(place.local / SCHEDULE)
+    return note if note.get("root") == str(place.root) else {}
+
+
+def age_of_copy(place: Place) -> float:
+    """Seconds since this clone last fetched, or was cloned."""
+    fetched = read(place).fetched_at or 0.0
+    for name in ("FETCH_HEAD", "HEAD") if not fetched else ():
+        with suppress(OSError):
+            fetched = max(fetched, (place.git_dir / name).stat().st_mtime)
+    return time.time() - fetched
