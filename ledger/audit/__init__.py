@@ -1,0 +1,1 @@
+"""The operator's questions, answered from the log alone."""

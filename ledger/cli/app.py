@@ -1,0 +1,136 @@
+"""What every command shares: the three global options, and the ledger that they lead to."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import click
+
+from ledger.api import Ledger
+from ledger.cli import output
+from ledger.client.client import TIMEOUT_SECONDS, Client
+from ledger.core import shipped
+from ledger.core.errors import did_you_mean
+from ledger.core.values import Json
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class TerminalLedger(Ledger):
+    _voice = output.VOICE
+
+
+class App:
+    def __init__(self) -> None:
+        self.folder: str | None = None
+        self.actor: str | None = None
+        self.as_json = False
+        self.fresh = False
+        self.exit_status = 0
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        ledger = TerminalLedger(self.folder, actor=self.actor)
+        if self.fresh:
+            from ledger.fleet import remote
+
+            if remote.configured(ledger._client.replica):
+                ledger.sync()
+        return ledger
+
+    @property
+    def client(self) -> Client:
+        """For what the public class does not offer."""
+        return self.ledger._client
+
+    def answer(self, value: Json, for_people: str | Callable[[], str]) -> None:
+        """Print `value` under --json, and else the text, with control characters spelled out."""
+        if self.as_json:
+            output.json_line(value)
+        else:
+            output.text(for_people if isinstance(for_people, str) else for_people())
+
+    def close(self) -> None:
+        output.VOICE.clear()
+        if "ledger" in vars(self):
+            self.ledger.close()
+
+
+def _keep(context: click.Context, option: click.Parameter, value: object) -> None:
+    if value is not None and value is not False:
+        setattr(context.ensure_object(App), str(option.name), value)
+
+
+def _setting(*names: str, **attributes: Any) -> click.Option:
+    return click.Option(names, expose_value=False, callback=_keep, is_eager=True, **attributes)
+
+
+_GLOBAL = [
+    _setting(
+        "-C", "folder", metavar="DIR", help="The ledger. Default: LEDGER_DIR, here, or `use`."
+    ),
+    _setting("--as", "actor", metavar="SEAT", help="Who asks. Default: LEDGER_SEAT, or `use`."),
+    _setting("--json", "as_json", is_flag=True, help="Print JSON, and nothing else."),
+]
+
+
+class Command(click.Command):
+    """Takes the global options too, so that they work before or after it."""
+
+    def __init__(self, *arguments: Any, **attributes: Any) -> None:
+        super().__init__(*arguments, **attributes)
+        self.params += _GLOBAL
+
+
+class Group(Command, click.Group):
+    command_class = Command
+    group_class = type
+
+
+class Discovered(Group):
+    """Its commands are the modules of `package`, each imported only when it is needed."""
+
+    package: str
+
+    def module(self, name: str) -> object:
+        """A command that is a Python keyword has its module named with a trailing underscore."""
+        return shipped.module(self.package, name) or shipped.module(self.package, f"{name}_")
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name.rstrip("_") for name in shipped.module_names(self.package)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(self.module(cmd_name), "command", None)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and self.module(args[0]) is None:
+            ctx.fail(f"no command {args[0]!r}{did_you_mean(args[0], self.list_commands(ctx))}")
+        return super().resolve_command(ctx, args)
+
+
+fresh_option = click.option(
+    "--fresh",
+    is_flag=True,
+    expose_value=False,
+    callback=_keep,
+    help="Sync with the hub first.",
+)
+pass_app = click.make_pass_decorator(App, ensure=True)
+
+
+def timeout_option(function: F) -> F:
+    return click.option(
+        "--timeout",
+        type=seconds,
+        default=TIMEOUT_SECONDS,
+        help=f"Give up on a remote after this long. Default: {TIMEOUT_SECONDS:.0f}.",
+    )(function)
+
+
+def seconds(value: str | float) -> float:
+    """An option's type."""
+    if not 0 <= float(value) <= 365 * 86400:
+        raise ValueError(f"{value} is not a number of seconds between 0 and a year")
+    return float(value)

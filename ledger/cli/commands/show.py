@@ -1,0 +1,29 @@
+import click
+
+from ledger.cli import output
+from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.core.text import shown
+from ledger.core.values import JsonObject
+
+SECTION = "Read"
+
+
+@click.command("show", cls=Command)
+@click.argument("subject")
+@fresh_option
+@pass_app
+def command(app: App, subject: str) -> None:
+    """Show a subject's version and fields.
+
+    \b
+    ledger show seat/amai --json
+    """
+    found = app.ledger.show(subject)
+    app.answer(found, lambda: _in_words(found))
+
+
+def _in_words(found: JsonObject) -> str:
+    rows = ((name, shown(value, None)) for name, value in found["fields"].items())
+    return (
+        f"{found['subject']}, version {found['version']}\n{output.indented(output.table((), rows))}"
+    )

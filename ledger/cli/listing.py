@@ -1,0 +1,33 @@
+"""The `list` subcommand of a type whose subjects need no more than their fields shown."""
+
+from collections.abc import Sequence
+
+import click
+
+from ledger.cli import output
+from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.core.state import Subject
+from ledger.core.text import shown
+
+
+def command_for(type_: str, columns: Sequence[str]) -> click.Command:
+    summary = f"List the {type_}s.\n\n\b\nledger {type_} list --json"
+
+    @click.command("list", cls=Command, help=summary)
+    @click.option("--all", "everything", is_flag=True, help="The retired and closed ones too.")
+    @fresh_option
+    @pass_app
+    def command(app: App, everything: bool) -> None:
+        found = app.client.read(lambda state: list(state.subjects(f"{type_}/")))
+        found = [subject for subject in found if everything or not _has_ended(subject)]
+        rows = ([s.name, s.version, *(shown(s.fields.get(c, "-")) for c in columns)] for s in found)
+        app.answer(
+            [{"name": each.name, "version": each.version, **each.fields} for each in found],
+            lambda: output.table([h.upper() for h in ("name", "version", *columns)], rows),
+        )
+
+    return command
+
+
+def _has_ended(subject: Subject) -> bool:
+    return bool(subject.fields.get("retired")) or subject.fields.get("status") == "closed"

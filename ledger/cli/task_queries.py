@@ -1,0 +1,114 @@
+"""`ledger task`: the commands that read the plan."""
+
+import click
+
+from ledger.cli import output
+from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.writing import Write, subject_of, writes
+from ledger.client import planning
+from ledger.core import names
+from ledger.core.errors import NotFound
+from ledger.core.text import one_line
+from ledger.core.values import JsonObject
+from ledger.index.index import Index
+from ledger.model import task
+
+_goal_option = click.option("--goal", metavar="NAME", help="Only this goal's tasks.")
+
+
+def _goal_name(goal: str | None) -> str | None:
+    return goal and names.name_of(subject_of("goal", goal))
+
+
+@click.command("list", cls=Command)
+@click.option("--all", "everything", is_flag=True, help="The finished ones too.")
+@click.option(
+    "--status",
+    "statuses",
+    type=click.Choice(task.STATUSES, case_sensitive=False),
+    multiple=True,
+    help="Only with this status.",
+)
+@click.option("--owner", metavar="SEAT", help="Only this seat's.")
+@_goal_option
+@click.option("--stale", is_flag=True, help="Only those that need a replan.")
+@fresh_option
+@pass_app
+def list_(
+    app: App,
+    everything: bool,
+    statuses: tuple[str, ...],
+    owner: str | None,
+    goal: str | None,
+    stale: bool,
+) -> None:
+    """List the open tasks, by status and then most urgent first.
+
+    \b
+    ledger task list --owner amai
+    """
+    wanted = statuses or [s for s in task.STATUSES if everything or s not in task.FINISHED]
+    owner, goal = owner and names.name(owner, "seat"), _goal_name(goal)
+    rows = [
+        row
+        for row in app.client.read(lambda state: task.listing(state, dict.fromkeys(wanted)))
+        if owner in (None, row["owner"]) and goal in (None, row["goal"])
+        if row["stale"] or not stale
+    ]
+    app.answer(rows, lambda: _table(rows) if rows else "No such tasks.")
+
+
+def _table(rows: list[JsonObject]) -> str:
+    cells = (
+        [
+            row["name"],
+            row["version"],
+            row["status"] + (" (stale)" if row["stale"] else ""),
+            *(row[field] for field in ("owner", "priority", "goal")),
+            one_line(row["title"], 70),
+        ]
+        for row in rows
+    )
+    return output.table(("NAME", "VERSION", "STATUS", "OWNER", "PRIORITY", "GOAL", "TITLE"), cells)
+
+
+@click.command("next", cls=Command)
+@click.option("--claim", is_flag=True, help="Take it, atomically.")
+@_goal_option
+@fresh_option
+@writes
+def next_(write: Write, claim: bool, goal: str | None) -> None:
+    """Show the most urgent task that is ready. Exits 1 if there is none.
+
+    \b
+    ledger task next --claim
+    """
+    app, goal = write.app, _goal_name(goal)
+    if claim:
+        result = planning.claim_next(app.client, goal, write.envelope(), write.delivery)
+        if result is None:
+            raise _nothing_ready()
+        write.report(result)
+        if result.accepted and not app.as_json:
+            fields = app.ledger.show(result.subject)["fields"]
+            output.text(output.indented("\n".join(filter(None, map(fields.get, _BRIEFING)))))
+        return
+
+    def first(state: Index) -> JsonObject:
+        found = planning.first_ready(state, goal)
+        if found is None:
+            raise _nothing_ready()
+        return {"name": found.name, "subject": found.subject, **found.describe(state)}
+
+    row = app.client.read(first)
+    app.answer(row, lambda: _table([row]))
+
+
+_BRIEFING = ("title", "notes")
+
+
+def _nothing_ready() -> NotFound:
+    return NotFound("no task is ready. `ledger task list` shows what is held, waiting or stale.")
+
+
+ALL = [list_, next_]

@@ -1,0 +1,54 @@
+"""Writes that first look at the plan: taking the next task, and replanning."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ledger.client.client import Client, Delivery
+from ledger.core.result import Result
+from ledger.core.state import State
+from ledger.core.values import JsonObject
+from ledger.model import cites, task
+from ledger.model.task import Task
+
+_LOST_A_RACE = ("taken", "bad-transition", "not-ready", "stale-plan")
+
+
+class Move(NamedTuple):
+    """A cite that no longer holds."""
+
+    subject: str
+    cited: int
+    version: int
+
+
+def first_ready(state: State, goal: str | None, passed: Iterable[str] = ()) -> Task | None:
+    wanted = (each for each in task.ready(state) if goal in (None, each.goal))
+    return next((each for each in wanted if each.subject not in passed), None)
+
+
+def claim_next(
+    client: Client, goal: str | None, envelope: JsonObject, delivery: Delivery
+) -> Result | None:
+    """On a follower another seat may be quicker, and then the next task is tried."""
+    passed: set[str] = set()
+    actor = client.actor
+
+    def compose(state: State) -> JsonObject | None:
+        first = state.entry_by_key(actor, envelope["key"]) if envelope.get("key") else None
+        ready = first_ready(state, goal, passed)
+        subject = first.intent.subject if first else ready and ready.subject
+        return envelope | {"kind": "task.claim", "subject": subject} if subject else None
+
+    while True:
+        result = client.submit_from(compose, delivery._replace(repeat_as=f"task next {goal}"))
+        if result is None or result.code not in _LOST_A_RACE or result.subject in passed:
+            return result
+        passed.add(result.subject)
+
+
+def moves(state: State, subject: str) -> list[Move]:
+    """What a replan of this task would take in."""
+    found = state.get(subject)
+    cited = Task.of(found).cites if found else {}
+    now = cites.current(state, cites.moved(state, cited))
+    return [Move(name, cited[name], version) for name, version in now.items()]

@@ -1,0 +1,61 @@
+"""Looking one thing up, with a useful word when it is not there."""
+
+from ledger.client.client import Client
+from ledger.core import names
+from ledger.core.errors import BadInput, NotFound, did_you_mean
+from ledger.core.state import Subject
+from ledger.core.text import shown
+from ledger.index.reader import Reader
+from ledger.model import record
+
+_SUGGESTED_FROM = 5000
+_COMMON_TYPES = ("task", "fact", "seat", "goal")
+
+
+def subject_named(state: Reader, text: str) -> str:
+    """`type/name` in its one spelling. A bare name is refused, with the subjects it may mean."""
+    if "/" not in text:
+        meant = [s for type_ in _COMMON_TYPES if state.get(s := f"{type_}/{names.fold(text)}")]
+        if meant:
+            raise BadInput(f"a subject is written type/name: {' or '.join(meant)}")
+    return names.subject(text)
+
+
+def unknown(state: Reader, subject: str) -> NotFound:
+    type_, name = names.type_of(subject), names.name_of(subject)
+    near = [*state.subjects(f"{type_}/{name[:1]}", _SUGGESTED_FROM)]
+    near += state.subjects(f"{type_}/", _SUGGESTED_FROM)
+    near += filter(None, (state.get(f"{other}/{name}") for other in _COMMON_TYPES))
+    suggestion = did_you_mean(subject, {each.subject for each in near})
+    return NotFound(f"{subject} does not exist{suggestion}")
+
+
+def existing(state: Reader, text: str) -> Subject:
+    subject = subject_named(state, text)
+    found = state.get(subject)
+    if found is None:
+        raise unknown(state, subject)
+    return found
+
+
+def find_record(state: Reader, reference: str) -> Subject:
+    """By its subject, the start of its hash, or the file name that it was last added under."""
+    prefix = record.subject_of(reference)
+    found = list(state.subjects(prefix, 2)) if len(prefix) >= len("record/") + 4 else []
+    if len(found) > 1:
+        raise BadInput(f"several records start with {shown(reference)}. Give more of the hash.")
+    found = found or list(state.tagged(record.named(reference), limit=1, reverse=True))
+    if not found:
+        raise NotFound(f"no record has the hash or the name {shown(reference)}")
+    return found[0]
+
+
+def record_content(client: Client, reference: str) -> bytes:
+    """From git, never from the work tree."""
+    from ledger.store.snapshot import Snapshot
+
+    def content(state: Reader) -> bytes:
+        path = find_record(state, reference).fields["path"]
+        return Snapshot.at(client.replica.objects, state.commit).read(path) or b""
+
+    return client.read(content)

@@ -1,0 +1,128 @@
+"""ESAA's `.roadmap/activity.jsonl`: its task events, with their actors and original times."""
+
+import json
+from collections.abc import Callable, Iterator
+
+from ledger.core import moments, names
+from ledger.core.errors import BadInput
+from ledger.core.text import shown
+from ledger.core.values import Json, JsonObject, present
+from ledger.importers.tally import Row, stable_id
+from ledger.intake import documents
+from ledger.intake.upload import Upload
+
+Steps = list[tuple[str, JsonObject] | Upload]
+
+_NOT_ABOUT_TASKS = {
+    "verify": "ESAA's checks of its own projection",
+    "orchestrator": "the orchestrator's file writes and view changes",
+    "run": "the starts and ends of runs",
+    "issue": "issue reports and resolutions, whose hotfix tasks are imported",
+}
+_VERDICTS = {"approve": "approve", "request_changes": "reject"}
+_MAPPED = ("task_id", "title", "description", "depends_on")
+
+
+def rows(path: str) -> Iterator[Row]:
+    spellings: dict[str, str] = {}
+    for place, event in documents.read(path):
+        try:
+            yield _row(place, event, spellings)
+        except ValueError as error:
+            raise BadInput(f"{place}: {error}. Nothing was written.") from None
+
+
+def _row(place: str, event: Json, spellings: dict[str, str]) -> Row:
+    if not isinstance(event, dict):
+        raise ValueError("this is not an ESAA event: it is not an object")
+    action = _text(event, "action").strip().lower()
+    if action not in _STEPS:
+        reason = _NOT_ABOUT_TASKS.get(action.partition(".")[0], "not an event in a task's life")
+        return Row(place, skipped=f"{shown(action)}: {reason}")
+    payload = event.get("payload")
+    if not isinstance(payload, dict):
+        raise ValueError(f"this {action} event has no payload")
+    task_id = _text(payload, "task_id")
+    name = _name(task_id)
+    if spellings.setdefault(name, task_id) != task_id and _STEPS[action] is _create:
+        raise ValueError(f"the tasks {shown(spellings[name])} and {shown(task_id)} share one name")
+    at, actor = _time(event), _name(_text(event, "actor"))
+    origin = present(source="esaa", id=event.get("event_id"), at=at)
+    items: list[JsonObject | Upload] = []
+    for number, step in enumerate(_STEPS[action](payload)):
+        shared = {"id": stable_id(origin, actor, action, payload, number), "origin": origin}
+        if isinstance(step, Upload):
+            items.append(step._replace(envelope=shared | {"actor": actor}))
+        else:
+            asked = {"kind": step[0], "subject": f"task/{name}", "data": step[1]}
+            items.append(shared | asked | {"actor": actor, "why": _notes(payload)})
+    return Row(place, items)
+
+
+def _text(fields: JsonObject, field: str) -> str:
+    if not isinstance(value := fields.get(field), str) or not value.strip():
+        raise ValueError(f"this is not an ESAA event: it has no {field}")
+    return value
+
+
+def _name(text: Json) -> str:
+    if not (isinstance(text, str) and (name := names.nearest_name(text))):
+        raise ValueError(f"{shown(text)} cannot be made into a name")
+    return name
+
+
+def _time(event: JsonObject) -> str:
+    """ESAA writes UTC, so a time without a zone is taken as that."""
+    text = _text(event, "ts").strip()
+    for spelling in (text, text.removesuffix(" UTC") + "Z"):
+        try:
+            return moments.zoned(spelling)
+        except (ValueError, OverflowError):
+            continue
+    raise ValueError(f"ts is {shown(text)}, not an ISO 8601 time such as 2026-06-11T02:53:05Z")
+
+
+def _notes(payload: JsonObject) -> str | None:
+    notes = payload.get("notes")
+    return notes if isinstance(notes, str) and notes.strip() else None
+
+
+def _create(payload: JsonObject) -> Steps:
+    before = payload.get("depends_on") or []
+    if not isinstance(before, list):
+        raise ValueError("depends_on is not a list")
+    rest = {field: value for field, value in payload.items() if field not in _MAPPED}
+    data = present(
+        title=payload.get("title") or payload["task_id"],
+        notes=payload.get("description"),
+        after=[_name(task_id) for task_id in before] or None,
+        meta={"esaa_id": payload["task_id"], **rest},
+    )
+    return [("task.add", data)]
+
+
+def _complete(payload: JsonObject) -> Steps:
+    """Its checks become evidence, its notes a proof, and the task is handed in for review."""
+    steps: Steps = []
+    evidence = None
+    if checks := payload.get("verification"):
+        text = json.dumps(checks, ensure_ascii=False, indent=2, sort_keys=True) + "\n"
+        upload = Upload.of("verification.json", text.encode(errors="replace"))
+        steps, evidence = [upload], [upload.subject]
+    if notes := _notes(payload):
+        steps.append(("task.prove", present(proven=notes, evidence=evidence)))
+    return [*steps, ("task.done", present(review=True, evidence=evidence))]
+
+
+def _review(payload: JsonObject) -> Steps:
+    decision = _text(payload, "decision").strip().lower()
+    return [("task.review", {"verdict": _VERDICTS.get(decision, decision)})]
+
+
+_STEPS: dict[str, Callable[[JsonObject], Steps]] = {
+    "task.create": _create,
+    "hotfix.create": _create,
+    "claim": lambda _: [("task.claim", {})],
+    "complete": _complete,
+    "review": _review,
+}
