@@ -1,0 +1,85 @@
+"""Every test gets its own home folder, git configuration and crontab."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.harness")
+
+from tests.harness import World  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+GITCONFIG = """\
+[user]
+name = Hurried Agent
+email = agent@example.test
+[init]
+defaultBranch = main
+[pull]
+rebase = false
+"""
+# These two stand in for programs that would otherwise change the real user's jobs.
+CRONTAB = """\
+#!/bin/sh
+[ "$1" = - ] && exec cat > "$HOME/crontab"
+[ -e "$HOME/crontab" ] && exec cat "$HOME/crontab"
+echo "no crontab for you" >&2; exit 1
+"""
+LAUNCHCTL = '#!/bin/sh\necho "$@" >> "$HOME/launchctl.log"\n'
+
+
+def isolate(monkeypatch, home):
+    (home / "bin").mkdir(parents=True)
+    (home / ".gitconfig").write_text(GITCONFIG)
+    for name, script in (("crontab", CRONTAB), ("launchctl", LAUNCHCTL)):
+        (home / "bin" / name).write_text(script)
+        (home / "bin" / name).chmod(0o755)
+    for name in list(os.environ):
+        inherited = name.startswith(("GIT_", "LEDGER_", "XDG_", "PRE_COMMIT", "SKIP", "TMUX"))
+        if inherited and not name.startswith("LEDGER_TESTS"):
+            monkeypatch.delenv(name)
+    path = [home / "bin", Path(sys.executable).parent, os.environ["PATH"]]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, path)))
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_EDITOR", "true")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_session(tmp_path_factory):
+    """For fixtures that outlive one test."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        isolate(monkeypatch, tmp_path_factory.mktemp("home"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    isolate(monkeypatch, tmp_path / "home")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def world(tmp_path, home):
+    world = World(tmp_path)
+    yield world
+    for clone in world.clones:
+        if clone.path.exists() and not clone.damaged:
+            clone.assert_sound()
+
+
+@pytest.fixture
+def ledger(world):
+    return world.ledger()
