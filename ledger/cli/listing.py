@@ -6,6 +6,8 @@ import click
 
 from ledger.cli import output
 from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.times import at_option
+from ledger.client import past
 from ledger.core.state import Subject
 from ledger.core.text import shown
 
@@ -15,10 +17,11 @@ def command_for(type_: str, columns: Sequence[str]) -> click.Command:
 
     @click.command("list", cls=Command, help=summary)
     @click.option("--all", "everything", is_flag=True, help="The retired and closed ones too.")
+    @at_option
     @fresh_option
     @pass_app
-    def command(app: App, everything: bool) -> None:
-        found = app.client.read(lambda state: list(state.subjects(f"{type_}/")))
+    def command(app: App, everything: bool, at: str | None) -> None:
+        found = past.read(app.client, at, lambda state: list(state.subjects(f"{type_}/")))
         found = [subject for subject in found if everything or not _has_ended(subject)]
         rows = ([s.name, s.version, *(shown(s.fields.get(c, "-")) for c in columns)] for s in found)
         app.answer(

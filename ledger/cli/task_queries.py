@@ -4,8 +4,9 @@ import click
 
 from ledger.cli import output
 from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.times import at_option
 from ledger.cli.writing import Write, subject_of, writes
-from ledger.client import planning
+from ledger.client import past, planning
 from ledger.core import names
 from ledger.core.errors import NotFound
 from ledger.core.text import one_line
@@ -32,6 +33,7 @@ def _goal_name(goal: str | None) -> str | None:
 @click.option("--owner", metavar="SEAT", help="Only this seat's.")
 @_goal_option
 @click.option("--stale", is_flag=True, help="Only those that need a replan.")
+@at_option
 @fresh_option
 @pass_app
 def list_(
@@ -41,6 +43,7 @@ def list_(
     owner: str | None,
     goal: str | None,
     stale: bool,
+    at: str | None,
 ) -> None:
     """List the open tasks, by status and then most urgent first.
 
@@ -51,7 +54,9 @@ def list_(
     owner, goal = owner and names.name(owner, "seat"), _goal_name(goal)
     rows = [
         row
-        for row in app.client.read(lambda state: task.listing(state, dict.fromkeys(wanted)))
+        for row in past.read(
+            app.client, at, lambda state: task.listing(state, dict.fromkeys(wanted))
+        )
         if owner in (None, row["owner"]) and goal in (None, row["goal"])
         if row["stale"] or not stale
     ]

@@ -5,6 +5,7 @@ Each module here may define any of these, and is found by its name:
     status(client, state) -> list[Section]    shown by `ledger status`; keep its imports light
     doctor(client) -> Iterable[Ailment]       reported by `ledger doctor`
     verify(client) -> Iterable[Finding]       more checks for `ledger verify`
+    board(client, state) -> list[Panel]       drawn by `ledger board`; see `audit.panels`
     hourly(client) -> None                    run by `ledger backup`, even if the push failed
     often(client) -> None                     run every few seconds by `ledger sync --watch`
     after_change(client) -> None              run after each write and sync, once `subscribe`d
