@@ -1,0 +1,1 @@
+"""Speed and memory. Each module with a `run(bench)` is one suite: `python -m benchmarks --help`."""

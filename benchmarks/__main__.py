@@ -1,0 +1,50 @@
+"""Run suites, and put each one's table into docs/performance.md."""
+
+import argparse
+import re
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import Bench, Row, isolate, table_line
+
+HERE = Path(__file__).parent
+PAGE = HERE.parent / "docs" / "performance.md"
+SUITES = sorted(path.stem for path in HERE.glob("*.py") if "\ndef run(bench" in path.read_text())
+
+
+def table(rows: list[Row]) -> str:
+    return "\n".join(
+        ["| Work | Measured | Target | |", "|---|---|---|---|", *map(table_line, rows)]
+    )
+
+
+def publish(suite: str, rows: list[Row]) -> None:
+    start, end = f"<!-- {suite} -->", f"<!-- end {suite} -->"
+    block, page = f"{start}\n{table(rows)}\n{end}", PAGE.read_text()
+    if start not in page:
+        page += f"\n## {suite.capitalize()}\n\n{start}{end}\n"
+    PAGE.write_text(re.sub(f"{start}.*?{end}", lambda _: block, page, flags=re.DOTALL))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
+    parser.add_argument("--long", action="store_true", help="also the runs of 1,000,000 entries")
+    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--repeats", type=int, default=15)
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(SUITES):
+        parser.error(f"no suite {', '.join(unknown)}; there are {', '.join(SUITES)}")
+    with tempfile.TemporaryDirectory(prefix="ledger-bench-", ignore_cleanup_errors=True) as folder:
+        isolate(Path(folder))
+        bench = Bench(Path(folder), long=options.long, repeats=options.repeats)
+        for suite in options.suites or SUITES:
+            bench.rows = []
+            import_module(f"benchmarks.{suite}").run(bench)
+            print(f"\n{suite}\n\n{table(bench.rows)}", flush=True)
+            if options.write:
+                publish(suite, bench.rows)
+
+
+main()
