@@ -1,6 +1,7 @@
 """A task: one step of the plan, held by at most one seat."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from ledger.core.state import State, Subject
@@ -19,6 +20,7 @@ FINISHED = (DONE, DROPPED)
 
 OWNED = "task:owner:"
 _CITING = "task:cites:"
+_EXPIRING = "task:expiring"
 _LAST = 10**9
 
 
@@ -42,6 +44,10 @@ class Task(NamedTuple):
     reviewer: str | None
     notes: str | None
     meta: JsonObject | None
+    expires: str | None
+    """From then on another seat may take it from its holder."""
+    check: str | None
+    """The command that passed when it was done."""
 
     @classmethod
     def of(cls, subject: Subject) -> "Task":
@@ -59,6 +65,9 @@ class Task(NamedTuple):
     @property
     def finished(self) -> bool:
         return self.status in FINISHED
+
+    def has_lapsed(self, now: str) -> bool:
+        return self.expires is not None and self.expires <= now
 
     def stale(self, state: State) -> list[str]:
         """The cited subjects that have moved on. A finished task does not go stale."""
@@ -88,6 +97,8 @@ def tags(subject: Subject) -> Tags:
         return found
     if task.owner:
         found[held_by(task.owner)] = ""
+    if task.expires and task.status == IN_PROGRESS:
+        found[_EXPIRING] = task.expires
     versions = {f"{_CITING}{cited}@{version}": "" for cited, version in task.cites.items()}
     return found | versions | cite_tags(subject)
 
@@ -126,8 +137,10 @@ def stale_names(state: State) -> list[str]:
     return sorted(found)
 
 
-def ready(state: State) -> Iterator[Task]:
-    """Tasks that anyone could claim now, most urgent first."""
-    for task in map(Task.of, state.tagged(with_status(TODO))):
-        if task.owner is None and not task.stale(state) and not task.waits_for(state):
+def ready(state: State, now: str = "") -> Iterator[Task]:
+    """Tasks that anyone could claim: those that had lapsed by `now`, then the most urgent first."""
+    lapsed = [task for task in map(Task.of, state.tagged(_EXPIRING)) if task.has_lapsed(now)]
+    free = (task for task in map(Task.of, state.tagged(with_status(TODO))) if task.owner is None)
+    for task in chain(lapsed, free):
+        if not task.stale(state) and not task.waits_for(state):
             yield task

@@ -1,20 +1,25 @@
 """The life of a task: claimed, proved, done. Each step guards itself, and needs no `expect`."""
 
+from ledger.core import moments
 from ledger.core.intent import Intent
 from ledger.core.state import State
-from ledger.core.values import Json
+from ledger.core.text import one_line
+from ledger.core.values import Json, JsonObject
 from ledger.model import task as model
 from ledger.model.policy import Policy
+from ledger.model.record import subject_of as record_subject
 from ledger.model.task import BLOCKED, DONE, DROPPED, IN_PROGRESS, REVIEW, TODO, Task
 from ledger.rules import record, task_plan
 from ledger.rules.task_plan import stale_plan
 from ledger.rules.verdict import Kind, Refusal, Verdict, edit
-from ledger.rules.wording import last_change, refusal
+from ledger.rules.wording import last_change, missing, refusal
 
 CODES = {
     "cycle": "It would make something wait for, or rest on, itself.",
     "evidence-required": "The policy says that done needs evidence.",
     "review-required": "The policy says that done needs another seat's review.",
+    "check-required": "The policy says that done needs a check that passed.",
+    "check-failed": "The check did not pass.",
 }
 
 _WAY_ON = {
@@ -27,22 +32,24 @@ _WAY_ON = {
 }
 
 
-def claim(intent: Intent, state: State, _now: str) -> Verdict:
+def claim(intent: Intent, state: State, now: str) -> Verdict:
     task = Task.read(state, intent.subject)
-    if task.owner not in (None, intent.actor) and not task.finished:
+    if task.owner not in (None, intent.actor) and not (task.finished or task.has_lapsed(now)):
+        until = f" until {task.expires}" if task.expires else ""
         return refusal(
             "taken",
-            f"{task.name} is held by {task.owner}, and is {task.status}",
+            f"{task.name} is held by {task.owner}{until}, and is {task.status}",
             last_change(state, task.subject),
             "Take other work: ledger task next --claim",
         )
+    ttl = intent.data.get("ttl_seconds")
+    holder = {"owner": intent.actor, "turn": _turn(intent, state)}
+    expires = moments.after(now, ttl) if ttl else None
     return (
         _unless_status(task, state, "claimed", TODO, IN_PROGRESS, BLOCKED)
         or _not_ready(task, state)
         or stale_plan(task, state)
-        or _progress(
-            task, status=IN_PROGRESS, owner=intent.actor, turn=_turn(intent, state), blocked=None
-        )
+        or _progress(task, status=IN_PROGRESS, **holder, blocked=None, expires=expires)
     )
 
 
@@ -51,7 +58,7 @@ def release(intent: Intent, state: State, _now: str) -> Verdict:
     return (
         _not_owner(task, intent, state, overridable=True)
         or _unless_status(task, state, "released", IN_PROGRESS, BLOCKED)
-        or _progress(task, status=TODO, owner=None, turn=None, blocked=None)
+        or _progress(task, status=TODO, owner=None, turn=None, blocked=None, expires=None)
     )
 
 
@@ -67,7 +74,7 @@ def block(intent: Intent, state: State, _now: str) -> Verdict:
 def drop(intent: Intent, state: State, _now: str) -> Verdict:
     task = Task.read(state, intent.subject)
     return _unless_status(task, state, "dropped", TODO, IN_PROGRESS, BLOCKED, REVIEW) or [
-        edit(task.subject, status=DROPPED, blocked=None)
+        edit(task.subject, status=DROPPED, blocked=None, expires=None)
     ]
 
 
@@ -75,7 +82,7 @@ def reopen(intent: Intent, state: State, _now: str) -> Verdict:
     task = Task.read(state, intent.subject)
     cleared = dict.fromkeys(("owner", "turn", "blocked", "reviewer", "proven", "next", "evidence"))
     return _unless_status(task, state, "reopened", DONE, DROPPED, BLOCKED, REVIEW) or [
-        edit(task.subject, minor=False, status=TODO, **cleared)
+        edit(task.subject, minor=False, status=TODO, **cleared, expires=None, check=None)
     ]
 
 
@@ -100,6 +107,11 @@ def done(intent: Intent, state: State, _now: str) -> Verdict:
     task, added = Task.read(state, intent.subject), record.evidence(intent, state)
     if isinstance(added, Refusal):
         return added
+    check = intent.data.get("check", {})
+    if check:
+        added.append(record_subject(check["output"]))
+        if not state.get(added[-1]):
+            return missing(added[-1], f"Run it: ledger task done {task.name} --check COMMAND")
     evidence = list(dict.fromkeys([*task.evidence, *added]))
     status = REVIEW if intent.data.get("review") else DONE
     return (
@@ -107,8 +119,11 @@ def done(intent: Intent, state: State, _now: str) -> Verdict:
         or _unless_status(task, state, "done", IN_PROGRESS)
         or _not_ready(task, state)
         or stale_plan(task, state)
+        or _unchecked(task, state, check)
         or _short_of_policy(task, state, status, evidence)
-        or _progress(task, status=status, evidence=evidence or None)
+        or _progress(
+            task, status=status, evidence=evidence or None, check=check.get("command"), expires=None
+        )
     )
 
 
@@ -124,6 +139,19 @@ def review(intent: Intent, state: State, _now: str) -> Verdict:
         _unless_status(task, state, "reviewed", REVIEW)
         or (stale_plan(task, state) if approves else None)
         or _progress(task, status=DONE if approves else IN_PROGRESS, reviewer=intent.actor)
+    )
+
+
+def not_actionable(subject: str, actor: str, state: State) -> Refusal | None:
+    """Why `actor` may not cause a side effect for this task now."""
+    if not state.get(subject):
+        return missing(subject)
+    task = Task.read(state, subject)
+    return (
+        (_not_theirs(task, actor, state) if task.owner not in (None, actor) else None)
+        or _unless_status(task, state, "acted on", TODO, IN_PROGRESS)
+        or _not_ready(task, state)
+        or stale_plan(task, state)
     )
 
 
@@ -145,13 +173,17 @@ def _not_owner(
     overridden = task.owner is None or (intent.expect is not None and bool(intent.why))
     if task.owner == intent.actor or (overridable and overridden):
         return None
+    return _not_theirs(task, intent.actor, state)
+
+
+def _not_theirs(task: Task, actor: str, state: State) -> Refusal:
     way_out = f"Claim it first: ledger task claim {task.name}"
     if task.owner:
         override = f'ledger task release {task.name} --expect {task.version} --why "…"'
         way_out = f"Leave it to {task.owner}. If that seat is gone: {override}"
     return refusal(
         "not-owner",
-        f"{task.name} is {task.status}, and held by {task.owner or 'nobody'}, not {intent.actor}",
+        f"{task.name} is {task.status}, and held by {task.owner or 'nobody'}, not {actor}",
         last_change(state, task.subject),
         way_out,
     )
@@ -179,6 +211,23 @@ def _not_ready(task: Task, state: State) -> Refusal | None:
         f"{waiting[0].subject} was {last_change(state, waiting[0].subject)}",
         f"Take ready work (ledger task next), or reorder it (ledger task update {task.name}).",
     )
+
+
+def _unchecked(task: Task, state: State, check: JsonObject) -> Refusal | None:
+    if check.get("exit"):
+        return refusal(
+            "check-failed",
+            f"the check exited with {check['exit']}: {one_line(check['command'], 200)}",
+            f"{task.name} is still {task.status}. The output is {record_subject(check['output'])}",
+            "Mend what it found, and ask again.",
+        )
+    if not check and Policy.read(state).section("done").get("needs_check"):
+        return refusal(
+            "check-required",
+            "the policy says that done needs a check that passes",
+            f"ledger task done {task.name} --check COMMAND",
+        )
+    return None
 
 
 def _short_of_policy(task: Task, state: State, status: str, evidence: list[str]) -> Refusal | None:

@@ -1,0 +1,98 @@
+"""An approval: leave to run one command once, while what it cites still holds."""
+
+from typing import NamedTuple
+
+from ledger.core import names
+from ledger.core.state import State, Subject
+from ledger.core.values import JsonObject
+from ledger.model import cites
+from ledger.model.policy import Policy
+from ledger.model.tagging import Tags, cite_tags, open_or_finished
+
+PENDING = "pending"
+GRANTED = "granted"
+DENIED = "denied"
+USED = "used"
+EXPIRED = "expired"
+STALE = "stale"
+"""Never stored: see `Approval.standing`."""
+
+EXPIRING = "approval:expiring"
+"""The open ones that have a deadline, soonest first."""
+
+
+class Approval(NamedTuple):
+    name: str
+    version: int
+    status: str
+    text: str
+    asker: str
+    machine: str
+    quorum: int
+    granted_by: list[str]
+    command: list[str] | None = None
+    denied_by: str | None = None
+    expires: str | None = None
+    used_by: str | None = None
+    """The name of the effect that used it."""
+    cites: dict[str, int] | None = None
+    meta: JsonObject | None = None
+
+    @classmethod
+    def of(cls, subject: Subject) -> "Approval":
+        known = {field: value for field, value in subject.fields.items() if field in cls._fields}
+        return cls(subject.name, subject.version, **known)
+
+    @classmethod
+    def read(cls, state: State, subject: str) -> "Approval":
+        found = state.get(subject)
+        if found is None:
+            raise KeyError(subject)
+        return cls.of(found)
+
+    @property
+    def subject(self) -> str:
+        return f"approval/{self.name}"
+
+    @property
+    def finished(self) -> bool:
+        """One that names no command has nothing left to be used for once it is granted."""
+        return self.status != PENDING and not (self.status == GRANTED and self.command)
+
+    def has_expired(self, now: str) -> bool:
+        return self.expires is not None and self.expires <= now
+
+    def standing(self, state: State, now: str) -> str:
+        """Its status, once the clock and its cites are taken into account."""
+        if self.status not in (PENDING, GRANTED):
+            return self.status
+        if self.has_expired(now):
+            return EXPIRED
+        return STALE if cites.moved(state, self.cites) else self.status
+
+    def describe(self, state: State) -> JsonObject:
+        row = self._asdict()
+        del row["name"]
+        stale = [] if self.finished else cites.moved(state, self.cites)
+        return row | {"cites": self.cites or {}, "stale": stale}
+
+
+def tags(subject: Subject) -> Tags:
+    approval = Approval.of(subject)
+    if approval.finished:
+        return open_or_finished(subject, True)
+    expiring = {EXPIRING: approval.expires} if approval.expires else {}
+    return open_or_finished(subject, False) | expiring | cite_tags(subject)
+
+
+def pending(state: State, now: str) -> list[Approval]:
+    """Those that could be granted now."""
+    approvals = map(Approval.of, state.tagged("approval:open"))
+    return [approval for approval in approvals if approval.standing(state, now) == PENDING]
+
+
+def granters(state: State, name: str) -> list[str] | None:
+    """Patterns of who may grant, or None for anyone. An exact name wins, and then the longest."""
+    listed = Policy(Policy.read(state).section("approvals")).matching("granters", name)
+    best = max(listed, key=lambda key: (names.fold(key) == name, len(key), key), default=None)
+    return None if best is None else list(listed[best])

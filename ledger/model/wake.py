@@ -1,0 +1,49 @@
+"""A wake: a seat is to be roused at a time, or once a subject changes."""
+
+from typing import NamedTuple
+
+from ledger.core.state import State, Subject
+from ledger.core.values import JsonObject
+from ledger.model.tagging import Tags, open_or_finished
+
+SET = "set"
+FIRED = "fired"
+CANCELLED = "cancelled"
+
+
+class Wake(NamedTuple):
+    name: str
+    version: int
+    status: str
+    seat: str
+    set_by: str
+    at: str | None = None
+    when: str | None = None
+    since: int | None = None
+    note: str | None = None
+
+    @classmethod
+    def of(cls, subject: Subject) -> "Wake":
+        known = {field: value for field, value in subject.fields.items() if field in cls._fields}
+        return cls(subject.name, subject.version, **known)
+
+    def is_due(self, state: State, now: str) -> bool:
+        if self.status != SET:
+            return False
+        if self.at is not None:
+            return self.at <= now
+        watched = state.get(self.when or "")
+        return watched is not None and watched.version > (self.since or 0)
+
+    def describe(self) -> JsonObject:
+        row = self._asdict()
+        del row["name"]
+        return row
+
+
+def tags(wake: Subject) -> Tags:
+    return open_or_finished(wake, wake.fields["status"] != SET)
+
+
+def waiting(state: State) -> list[Wake]:
+    return [Wake.of(each) for each in state.tagged("wake:open")]

@@ -1,0 +1,1 @@
+"""Work that outlives its process: effects, approvals, messages, wakes and file claims."""

@@ -1,0 +1,22 @@
+"""Who holds a file."""
+
+import os
+
+from ledger.core.state import State
+from ledger.model import claim
+from ledger.model.claim import Claim
+from ledger.work import clock
+
+
+def on_file(state: State, path: str | os.PathLike[str], actor: str | None) -> list[Claim]:
+    """The live claims of seats other than `actor` on a file. With none at all, git is not run."""
+    others = [each for each in claim.live(state, clock.now()) if each.seat != actor]
+    if not others:
+        return []
+    from ledger.work import project
+
+    path = os.path.realpath(path)
+    found = project.around(path)
+    if found is None:
+        return []
+    return claim.covering((c for c in others if c.project == found.name), found.relative(path))
