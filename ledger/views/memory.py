@@ -1,0 +1,62 @@
+"""MEMORY.md: as much of a seat's memory as its budget holds, and a count of the rest."""
+
+from ledger.core.state import State, Subject
+from ledger.model import memory, recollection
+from ledger.model.recollection import Choice
+from ledger.views.markdown import item, notice, path_of
+from ledger.views.render import Files
+
+FILE = "MEMORY.md"
+_NOTICE = notice("remember")
+_WORTH_TELLING_APART = 50
+
+
+def render(state: State, changed: set[str] | None) -> Files:
+    scopes = {memory.SHARED}
+    if changed is not None and len(changed) <= _WORTH_TELLING_APART:
+        scopes = {each.fields["scope"] for each in map(state.get, changed) if each}
+    seats = memory.seats(state) if memory.SHARED in scopes else scopes
+    return {path_of(seat, FILE): _document(state, seat) for seat in seats}
+
+
+def _document(state: State, seat: str) -> bytes | None:
+    total = recollection.total(state, seat)
+    if not total:
+        return None
+    shown = chosen(state, seat).shown
+    return "".join([_NOTICE, *map(entry, shown), last_line(total - len(shown), total)]).encode()
+
+
+def chosen(state: State, seat: str) -> Choice:
+    room = memory.budget(state, seat) - frame(recollection.total(state, seat))
+    return recollection.choose(state, seat, room, lambda each: len(entry(each)))
+
+
+def frame(total: int) -> int:
+    """The most characters that are not entries."""
+    return len(_NOTICE) + len(last_line(total, total))
+
+
+def last_line(hidden: int, total: int) -> str:
+    return f"\n{hidden} of {total} not shown" + (": ledger memory list\n" if hidden else ".\n")
+
+
+def entry(each: Subject) -> str:
+    return item(labelled(each))
+
+
+def labelled(each: Subject) -> str:
+    """Its text, with what a reader needs to weigh it and to change it."""
+    fields, name = each.fields, memory.short_name(each)
+    marks = [
+        "pinned" if fields.get("pin") else "",
+        f"shared by {fields['seat']}" if fields["scope"] == memory.SHARED else "",
+        f"replaces {len(fields['replaces'])}" if "replaces" in fields else "",
+    ]
+    label = f"({', '.join(filter(None, marks))}) " if any(marks) else ""
+    return label + ("" if memory.is_made_up(name) else f"{name}: ") + with_pointer(each)
+
+
+def with_pointer(each: Subject) -> str:
+    skill = each.fields.get("skill", "").removeprefix("record/")
+    return str(each.fields["text"]) + (f" (ledger record get {skill[:12]})" if skill else "")

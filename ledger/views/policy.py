@@ -1,0 +1,9 @@
+"""The policy has no view of its own, but sets the budget and the order of each MEMORY.md."""
+
+from ledger.core.state import State
+from ledger.views import memory
+from ledger.views.render import Files
+
+
+def render(state: State, changed: set[str] | None) -> Files:
+    return {} if changed is None else memory.render(state, None)
