@@ -8,7 +8,7 @@ from ledger.core import moments
 from ledger.core.errors import BadInput
 from ledger.core.values import JsonObject
 from ledger.index.index import Index
-from ledger.memory import brief_own, brief_work
+from ledger.memory import brief_owed, brief_own, brief_work
 from ledger.memory.fitting import fit
 from ledger.model import seat as seats
 from ledger.replica.outbox import Outbox
@@ -43,13 +43,18 @@ def brief(client: Client, budget: int = BUDGET_CHARACTERS) -> Brief:
         ]
         parts = [
             brief_work.displaced(state, seat, client.replica.identity.machine),
+            brief_owed.effects(state, seat),
             brief_work.current_task(state, seat),
             brief_own.working_state(state, seat, pending),
             brief_own.corrections(state, seat, pending),
             brief_work.stale(state, seat),
+            *brief_owed.messages(state, seat, now),
+            brief_owed.severe_feedback(state, seat),
             brief_own.rejected(client, state, seat),
             brief_own.waiting(pending),
             brief_work.other_tasks(state, seat),
+            brief_owed.approvals(state, seat, now),
+            brief_owed.claims(state, seat, now),
             brief_own.stale_memories(state, seat),
             brief_own.compactions(state, seat, now),
             brief_own.last_day(state, seat, now),
