@@ -7,3 +7,11 @@
   always_run: true
   pass_filenames: false
   stages: [pre-commit]
+- id: ledger-claims
+  name: git-ledger claims
+  description: For a code repository. Refuses a commit that touches another seat's claim.
+  entry: git-ledger claim check --staged
+  language: python
+  always_run: true
+  pass_filenames: false
+  stages: [pre-commit, pre-merge-commit]

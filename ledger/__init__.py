@@ -7,10 +7,26 @@ if TYPE_CHECKING:
     from ledger.api import Ledger
     from ledger.core.errors import BadInput, Damaged, LedgerError, NotFound, Unsettled
     from ledger.core.result import Result
+    from ledger.steps import Run, step
 
-__all__ = ["BadInput", "Damaged", "Ledger", "LedgerError", "NotFound", "Result", "Unsettled"]
+__all__ = [
+    "BadInput",
+    "Damaged",
+    "Ledger",
+    "LedgerError",
+    "NotFound",
+    "Result",
+    "Run",
+    "Unsettled",
+    "step",
+]
 
-_HOMES = {"Ledger": "ledger.api", "Result": "ledger.core.result"}
+_HOMES = {
+    "Ledger": "ledger.api",
+    "Result": "ledger.core.result",
+    "Run": "ledger.steps",
+    "step": "ledger.steps",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,8 +3,10 @@
 import click
 
 from ledger.cli.app import Command
-from ledger.cli.writing import Write, evidence_option, subject_of, writes
-from ledger.core.values import present
+from ledger.cli.running import duration_option, passages
+from ledger.cli.writing import Write, _with_files, evidence_option, subject_of, writes
+from ledger.core.errors import BadInput
+from ledger.core.values import JsonObject, present
 
 
 def _step(verb: str, summary: str, example: str = "") -> click.Command:
@@ -15,6 +17,19 @@ def _step(verb: str, summary: str, example: str = "") -> click.Command:
         write.submit(f"task.{verb}", subject_of("task", name))
 
     return step
+
+
+@click.command(cls=Command)
+@click.argument("name")
+@duration_option("--ttl", "After this long, another seat may take it. Claim again to renew.")
+@writes
+def claim(write: Write, name: str, ttl: float | None) -> None:
+    """Take a ready task, or go on with a blocked one.
+
+    \b
+    ledger task claim deploy --ttl 2h
+    """
+    write.submit("task.claim", subject_of("task", name), present(ttl_seconds=ttl))
 
 
 @click.command(cls=Command)
@@ -38,16 +53,36 @@ def prove(
 @click.command(cls=Command)
 @click.argument("name")
 @click.option("--review", is_flag=True, help="Hand it in for review instead.")
+@click.option("--check", metavar="SHELL", help="Run this, keep its output, and need it to pass.")
 @evidence_option
 @writes
-def done(write: Write, name: str, review: bool, evidence: tuple[str, ...]) -> None:
+def done(
+    write: Write, name: str, review: bool, check: str | None, evidence: tuple[str, ...]
+) -> None:
     """Finish a task that you hold.
 
     \b
-    ledger task done deploy --evidence rollout.log
+    ledger task done deploy --check "make smoke" --evidence rollout.log
     """
-    data = present(review=review or None)
-    write.submit("task.done", subject_of("task", name), data, evidence=evidence)
+    subject, data = subject_of("task", name), present(review=review or None)
+    if check is None:
+        write.submit("task.done", subject, data, evidence=evidence)
+    else:
+        _done_if(write, subject, data, check, evidence)
+
+
+def _done_if(
+    write: Write, subject: str, data: JsonObject, check: str, evidence: tuple[str, ...]
+) -> None:
+    from ledger.work import checks
+
+    if not check.strip():
+        raise BadInput("--check is empty, and so would pass. Give the command that proves it.")
+    data, uploads = _with_files(data, evidence) if evidence else (data, [])
+    # It cites the task as it was before the check, which proves nothing about a later wording.
+    request = write.request("task.done", subject, data, subject)
+    echo = passages(write.app.as_json)[0]
+    write.report(checks.finish(write.app.client, request, uploads, check, echo, write.delivery))
 
 
 @click.command(cls=Command)
@@ -64,7 +99,7 @@ def review(write: Write, name: str, verdict: str) -> None:
 
 
 ALL = [
-    _step("claim", "Take a ready task, or go on with a blocked one."),
+    claim,
     _step("release", "Give a task back. For another seat's, add --expect and --why."),
     _step("block", "Mark a task as blocked.", ' --why "the certificate has expired"'),
     _step("drop", "Take a task out of the plan.", ' --why "no longer needed"'),

@@ -1,0 +1,49 @@
+"""Said equals done: a task is finished by a check that passes."""
+
+from hashlib import sha256
+
+from ledger.client import queries
+from ledger.client.client import Client, Delivery
+from ledger.core import names
+from ledger.core.result import Result
+from ledger.core.values import JsonObject
+from ledger.intake import door
+from ledger.intake.upload import Upload
+from ledger.work import outcomes, process
+
+
+def finish(
+    client: Client,
+    request: JsonObject,
+    evidence: list[Upload],
+    command: str,
+    echo: process.Echo,
+    delivery: Delivery,
+) -> Result:
+    """Run the check, and submit the `task.done` with its verdict. A dry run takes it as passed."""
+    subject, data, allowed = request["subject"], request["data"], outcomes.allowed_secrets(client)
+    door.check_content(request | {"check": command}, allowed)  # Before a long check, not after.
+    actor, key = client.actor, request.get("key")
+    if client.replica.read(lambda _: client.replica.is_writer, quietly=True):
+        client.read(lambda state: queries.existing(state, subject))
+    first = client.read(lambda state: state.entry_by_key(actor, key)) if key else None
+    earlier = first.intent.data.get("check") if first and first.intent.kind == "task.done" else None
+    if earlier and earlier["command"] == command:
+        return client.submit(request | {"data": data | {"check": earlier}}, evidence, delivery)
+    status, said = (0, b"") if delivery.dry_run else _run(command, echo, allowed)
+    transcript = f"$ {command}\n".encode() + said + f"[exit {status}]\n".encode()
+    output = Upload.of(f"{names.name_of(subject)}.check.log", transcript)
+    if status:  # A rejection would take the record with it.
+        client.write([output], lambda _: None, delivery._replace(offline=True))
+    else:  # After exit 4, a repeat is the same request, whatever the check prints then.
+        asked = sha256(ascii((subject, data, command, key)).encode()).hexdigest()
+        delivery = delivery._replace(repeat_as=asked)
+    check = {"command": command, "exit": status, "output": output.subject}
+    uploads = evidence if status else [*evidence, output]
+    return client.submit(request | {"data": data | {"check": check}}, uploads, delivery)
+
+
+def _run(command: str, echo: process.Echo, allowed: list[str]) -> tuple[int, bytes]:
+    outcome = process.run(["/bin/sh", "-c", command], {}, echo, None)
+    said = outcome.stdout.kept(allowed).content
+    return outcome.exit, said + b"\n" * (said[-1:] not in (b"", b"\n"))

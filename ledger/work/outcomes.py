@@ -1,0 +1,95 @@
+"""Logging how an effect ended, and reading it back."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from ledger.client import queries
+from ledger.client.client import Client, Delivery
+from ledger.core.entry import Entry
+from ledger.core.errors import BadInput, LedgerError, NotFound, Unsettled
+from ledger.core.intent import Intent
+from ledger.core.receipt import REJECTED
+from ledger.core.result import QUEUED, Result
+from ledger.core.state import State
+from ledger.core.values import JsonObject
+from ledger.intake.upload import Upload
+from ledger.model.effect import Effect
+from ledger.model.policy import Policy
+from ledger.work import runners
+from ledger.work.process import Outcome
+
+
+class Logged(NamedTuple):
+    """An outcome as the log has it."""
+
+    exit: int
+    stdout: str | None = None
+    stderr: str | None = None
+    cut: bool = False
+    redacted: bool = False
+
+    @classmethod
+    def of(cls, effect: Effect) -> "Logged":
+        return cls(effect.exit or 0, effect.stdout, effect.stderr, effect.cut, effect.redacted)
+
+
+def allowed_secrets(client: Client) -> list[str]:
+    return client.replica.read(lambda state: Policy.read(state).allowed_secrets, quietly=True)
+
+
+def log(
+    client: Client, start: Intent, outcome: Outcome, delivery: Delivery
+) -> tuple[Result, Logged]:
+    """If its output is refused, the outcome is logged without it."""
+    allowed = allowed_secrets(client)
+    out, err = outcome.stdout.kept(allowed), outcome.stderr.kept(allowed)
+    uploads = [
+        Upload.of(f"{start.subject.partition('/')[2]}.{stream}.log", kept.content)
+        if kept.content
+        else None
+        for stream, kept in (("stdout", out), ("stderr", err))
+    ]
+    stdout, stderr = (upload.subject if upload else None for upload in uploads)
+    logged = Logged(outcome.exit, stdout, stderr, out.cut or err.cut, out.redacted or err.redacted)
+    result = None
+    with suppress(BadInput):
+        result = client.submit(_finish(start, logged), [u for u in uploads if u], delivery)
+    if result is None or (result.status == REJECTED and any(uploads)):
+        logged = Logged(outcome.exit, cut=True)
+        result = client.submit(_finish(start, logged), (), delivery)
+    if result.status == REJECTED:
+        raise LedgerError(str(result.message), code=result.code)
+    return result, logged
+
+
+def withdraw(client: Client, start: Intent, why: str, delivery: Delivery) -> Result:
+    """Log that a start was not acted on."""
+    return client.submit(_finish(start, None) | {"why": why}, (), delivery)
+
+
+def _finish(start: Intent, logged: Logged | None) -> JsonObject:
+    data = {field: value for field, value in logged._asdict().items() if value} if logged else {}
+    data |= {"exit": logged.exit if logged else None}
+    data |= {field: start.data[field] for field in ("token", "attempt")}
+    return {"kind": "effect.finish", "subject": start.subject, "actor": start.actor, "data": data}
+
+
+def await_queued(client: Client, name: str, seconds: float) -> None:
+    if ids := runners.queued_outcomes(client.replica, name):
+        from ledger.fleet import receipts
+
+        for result in receipts.wait(client.replica, ids, seconds):
+            if result.status == QUEUED:
+                raise Unsettled(f"the outcome of {name} is in the outbox. {result.message}")
+
+
+def last_entry(state: State, effect: Effect) -> Entry:
+    subject = state.get(effect.subject)
+    entry = subject and state.entry(subject.seq)
+    if not entry:
+        raise NotFound(f"{effect.subject} does not exist")
+    return entry
+
+
+def content(client: Client, record: str | None) -> bytes:
+    return queries.record_content(client, record) if record else b""
