@@ -7,8 +7,8 @@ from ledger.core.entry import Head
 from ledger.core.errors import Damaged, LedgerError
 from ledger.fleet import health, notes, remote, sync
 from ledger.fleet.remote import PushRefused, Remote
+from ledger.replica.breach import Breach
 from ledger.replica.replica import Replica
-from ledger.replica.soundness import Breach
 from ledger.store import history, packing
 from ledger.store.refs import MAIN
 from ledger.writer.write import turn

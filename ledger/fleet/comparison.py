@@ -6,17 +6,11 @@ from ledger.core import layout
 from ledger.core.entry import Head
 from ledger.core.errors import LedgerError
 from ledger.model import violation
+from ledger.replica.breach import Breach
+from ledger.replica.judge import Fork
 from ledger.replica.replica import Replica
-from ledger.replica.soundness import Breach
 from ledger.store import history
 from ledger.store.snapshot import Snapshot
-
-
-class Fork(NamedTuple):
-    """A commit of ours from which the hub's history is judged."""
-
-    commit: str
-    seq: int
 
 
 class Comparison(NamedTuple):
@@ -39,9 +33,7 @@ def is_simply_behind(replica: Replica, tip: str) -> bool:
 
 def compare(replica: Replica, tip: str) -> Comparison | None:
     """Needs the lock, and changes nothing. None if the hub holds no ledger at all."""
-    shared = history.merge_base(replica.git, tip, replica.commit)
-    theirs = Snapshot.at(replica.objects, tip)
-    fork = _newest_of_ours(replica, shared) if shared else None
+    theirs, fork = Snapshot.at(replica.objects, tip), replica.judge().fork_of(tip)
     if fork is None:
         if theirs.files(layout.LOG):
             raise LedgerError(
@@ -50,32 +42,22 @@ def compare(replica: Replica, tip: str) -> Comparison | None:
                 code="other-ledger",
             )
         return None
-    if shared == replica.commit:
+    if history.merge_base(replica.git, tip, replica.commit) == replica.commit:
         fork = Fork(replica.commit, replica.index.head.seq)
     found = _judge_from(replica, fork, tip)
     last = theirs.last_entry() if found.breach else None
     if last and not replica.index.has(last.seq, last.sha256):
         # Commits of ours may be ancestors of a hub that has voided them. Go by the log instead.
-        deeper = _newest_of_ours(replica, fork.commit, within=theirs)
+        deeper = replica.judge().fork_of(tip, within=theirs)
         if deeper and deeper.seq < fork.seq:
             return _judge_from(replica, deeper, tip)
     return found
 
 
-def _newest_of_ours(replica: Replica, commit: str, within: Snapshot | None = None) -> Fork | None:
-    for each in history.walk(replica.git, commit):
-        if each.named and replica.index.has(*each.named[1:]):
-            wanted = within is None or within.holds(*each.named[1:])
-            if wanted and not violation.is_void(replica.index, each.id):
-                return Fork(each.id, each.named.seq)
-    return None
-
-
 def _judge_from(replica: Replica, fork: Fork, tip: str) -> Comparison:
     index, ours = replica.index, replica.index.head
     with index.trial():
-        index.rewind(fork.seq)
-        index.move_to(fork.commit)
+        replica.judge().go_back(fork)
         breach = replica.judge().follow(tip)
         commit, head, has_ours = replica.commit, index.head, index.has(ours.seq, ours.sha256)
     return Comparison(fork, commit, head, has_ours, index.has(head.seq, head.sha256), breach)

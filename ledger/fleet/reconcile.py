@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from ledger.core.errors import Damaged
 from ledger.fleet import comparison, rescue
+from ledger.replica.breach import Breach
 from ledger.replica.replica import Replica
-from ledger.replica.soundness import Breach
 from ledger.store import history
 from ledger.store.snapshot import Snapshot
 from ledger.writer import heal
@@ -52,8 +52,11 @@ def reconcile(replica: Replica, tip: str | None) -> Outcome:
         rescued = rescue.rescue(replica, found)
     else:
         _take_in(replica, found)
-    if found.breach and shared != tip and not _heal_hub(replica, found.breach):
-        return Outcome(rescued, found.breach)
+    if breach := found.breach:
+        # A later epoch on the hub is its writer's to heal, whatever we have voided here.
+        overtaken = breach.lost is not None and breach.lost.epoch > replica.index.head.epoch
+        if overtaken or not (shared == tip or _heal_hub(replica, breach)):
+            return Outcome(rescued, breach)
     return Outcome(rescued)
 
 
@@ -97,8 +100,7 @@ def _merge(replica: Replica, other: str, *, theirs: bool) -> None:
 
 
 def _heal_hub(replica: Replica, breach: Breach) -> bool:
-    overtaken = breach.lost is not None and breach.lost.epoch > replica.index.head.epoch
-    if not replica.is_writer or overtaken:
+    if not replica.is_writer:
         return False
     require_revision(replica)
     with drafting(replica, user_files=True) as draft:

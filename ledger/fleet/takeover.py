@@ -10,8 +10,8 @@ from ledger.fleet import liveness, notes, remote, sync
 from ledger.fleet.reconcile import HubUnsound
 from ledger.fleet.remote import PushRefused, Remote, Unreachable
 from ledger.model import machine
+from ledger.replica.breach import Breach
 from ledger.replica.replica import Replica
-from ledger.replica.soundness import Breach
 from ledger.store.refs import MAIN
 from ledger.writer import heal
 from ledger.writer.draft import Draft

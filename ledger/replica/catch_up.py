@@ -14,8 +14,8 @@ from ledger.store.refs import MAIN, VERIFIED
 from ledger.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from ledger.replica.breach import Breach
     from ledger.replica.replica import Replica
-    from ledger.replica.soundness import Breach
 
 _LEAVING = "leaving.json"
 COMMIT_LOCK = "commit.lock"
@@ -63,7 +63,7 @@ def _if_readable(replica: "Replica", commit: str | None) -> str | None:
 
 
 def _deleted() -> "Breach":
-    from ledger.replica.soundness import Breach, Offence
+    from ledger.replica.breach import Breach, Offence
 
     fault = Fault(MAIN, "the branch was deleted, or names no readable commit")
     return Breach(None, [Offence(None, "unknown", fault)], [])

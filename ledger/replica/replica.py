@@ -26,7 +26,8 @@ from ledger.store import locks
 from ledger.store.refs import MAIN, VERIFIED
 
 if TYPE_CHECKING:
-    from ledger.replica.soundness import Breach, Judge
+    from ledger.replica.breach import Breach
+    from ledger.replica.judge import Judge
     from ledger.replica.worktree import HandEdit
 
 T = TypeVar("T")
@@ -99,7 +100,7 @@ class Replica(Place):
         return machine.writer(self.index).clone == self.identity.clone
 
     def judge(self, index: Index | None = None) -> "Judge":
-        from ledger.replica.soundness import Judge
+        from ledger.replica.judge import Judge
 
         return Judge(self.objects, self.git, index or self.index, self.voice)
 

@@ -6,95 +6,28 @@ reverted, and demanding soundness of every commit would fail a healed history fo
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from ledger.core import layout
 from ledger.core.entry import Entry
 from ledger.core.errors import Fault, Forgery
-from ledger.guard import growth, succession
-from ledger.index.index import Index
+from ledger.guard import succession
 from ledger.model import violation
-from ledger.replica.voice import Voice
+from ledger.replica.breach import Breach, Offence
 from ledger.store import history
-from ledger.store.git import Git
 from ledger.store.history import Commit, Position
-from ledger.store.objects import Objects
 from ledger.store.snapshot import Snapshot
 
-NEWEST_GUARDED = 20
-"""How many commits a fresh clone decides again. Before them it checks the chain alone."""
+if TYPE_CHECKING:
+    from ledger.replica.judge import Judge
+
 _NAMED_OFFENCES = 20
 
 
-class Offence(NamedTuple):
-    commit: str | None
-    author: str
-    fault: Fault
-
-
-class Breach(NamedTuple):
-    """A tip that is not sound."""
-
-    tip: str | None
-    offences: list[Offence]
-    voids: list[str]
-    lost: Position | None = None
-    """An entry that an unsound commit names, that has no sound copy, and that may be genuine."""
-
-    def __str__(self) -> str:
-        commit, author, fault = self.offences[0]
-        return fault.message + (f" (commit {commit[:10]}, by {author})" if commit else "")
-
-
-class Judge:
-    """Moves an index along history. The caller holds a transaction, and may undo it all."""
-
-    def __init__(self, objects: Objects, git: Git, index: Index, voice: Voice) -> None:
-        self.objects, self.git, self.index, self.voice = objects, git, index, voice
-
-    def follow(self, tip: str) -> Breach | None:
-        """Go to `tip` if it is sound, and else to the furthest sound commit on the way."""
-        return None if tip == self.index.commit else _Stretch(self, tip).follow()
-
-    def begin(self, tip: str) -> None:
-        """Fill an empty index, by the chain alone, up to a commit a little before `tip`."""
-        voided: set[str] = set()
-        skip = NEWEST_GUARDED
-        for seen, commit in enumerate(history.walk(self.git, tip)):
-            voided.update(commit.voids)
-            if seen >= skip and commit.named and commit.id not in voided:
-                with self.index.trial() as trial:
-                    if self.load(commit.id) and self.index.head.sha256 == commit.named.sha256:
-                        return trial.keep()
-                skip = 2 * seen
-        return None
-
-    def load(self, commit: str) -> bool:
-        """Fill an empty index from a commit that is taken on trust, if its chain is whole."""
-        index, snapshot = self.index, Snapshot.at(self.objects, commit)
-        with index.trial() as trial:
-            try:
-                everything = snapshot.since(Snapshot(self.objects), protected=True)
-                for placed in growth.new_entries(everything, snapshot, index.head):
-                    succession.fold_in(placed, index)
-                    self.voice.progress("reading the log", placed.entry.seq)
-            except Fault:
-                return False
-            for each in history.walk(self.git, commit, None, "--reverse"):
-                self.note(each.id, each.named)
-            index.move_to(commit)
-            trial.keep()
-        return True
-
-    def note(self, commit: str, head: Position | None) -> None:
-        if head and self.index.has(*head[1:]) and not violation.is_void(self.index, commit):
-            self.index.note_commit(head.seq, commit)
-
-
-class _Stretch:
+class Stretch:
     """The commits from the index's own up to a tip."""
 
-    def __init__(self, judge: Judge, tip: str) -> None:
+    def __init__(self, judge: "Judge", tip: str) -> None:
         self._judge, self._index, self._tip = judge, judge.index, tip
         self._start = judge.index.commit
         self._base = Snapshot.at(judge.objects, self._start)
@@ -105,6 +38,7 @@ class _Stretch:
             if self._start is None or self._descendants.intersection(commit.parents):
                 self._descendants.add(commit.id)
         self._faults: dict[str, Fault | None] = {}
+        self._rivals: dict[str, bool] = {}
         self._tree_faults: dict[frozenset[object], Fault] = {}
         self._forgeries: dict[bytes, Fault] = {}
         self._heads: dict[str, Position | None] = {}
@@ -144,11 +78,17 @@ class _Stretch:
         held = head is None or self._index.has(*head[1:])
         return not held and not violation.is_void(self._index, commit)
 
-    def _is_later_epoch(self, commit: str) -> bool:
-        """A takeover on a history that we cannot judge from here is never passed over."""
-        head = self._head(commit)
-        unjudged = commit not in self._descendants
-        return unjudged and head is not None and head.epoch > self._index.head.epoch
+    def _is_sound_rival(self, commit: str) -> bool:
+        """One that branched off before our start is judged from where it did."""
+        if commit not in self._rivals:
+            if commit in self._descendants:
+                self._rivals[commit] = self._fault(commit) is None
+            else:
+                fork = self._judge.fork_of(commit)
+                with self._index.trial():
+                    self._judge.go_back(fork)
+                    self._rivals[commit] = self._judge.follow(commit) is None
+        return self._rivals[commit]
 
     def _gone(self, commit: str) -> Fault:
         snapshot = self._snapshot(commit)
@@ -164,14 +104,13 @@ class _Stretch:
             fault = self._dropped(commit) or self._guard(commit)
             lineage = [] if fault else self._lineage(commit)
             rivals = [each for each in lineage if each != commit and self._is_missing(each)]
-            fault = fault or next(map(self._gone, filter(self._is_later_epoch, rivals)), None)
-            if not fault and keep and all(self._faults.get(rival) for rival in rivals):
+            if not fault and keep and all(self._rivals.get(rival) is False for rival in rivals):
                 for each in lineage:
                     self._judge.note(each, self._head(each))
                 self._index.move_to(commit)
                 trial.keep()
                 return None
-        if sound := next((rival for rival in rivals if self._fault(rival) is None), None):
+        if sound := next(filter(self._is_sound_rival, rivals), None):
             fault = self._gone(sound)
         self._faults[commit] = fault
         return self._judge_commit(commit, keep=True) if keep and not fault else fault

@@ -44,7 +44,7 @@ class Objects:
             found = self._loose(sha) or self._packed(sha)
         except Exception as error:  # dulwich has no one type for a corrupt object.
             raise Unreadable(sha) from error
-        if not isinstance(found, kind):
+        if not isinstance(found, kind) or found.id != sha.encode():
             raise Unreadable(sha)
         return found
 

@@ -10,7 +10,8 @@ from ledger.core.errors import BadInput
 from ledger.index import database
 from ledger.index.index import Index
 from ledger.replica import lock
-from ledger.replica.soundness import Breach, Judge
+from ledger.replica.breach import Breach
+from ledger.replica.judge import Judge
 from ledger.replica.voice import Voice
 from ledger.store import history
 from ledger.store.git import Git

@@ -8,8 +8,8 @@ from ledger.core.entry import REVISION
 from ledger.core.values import JsonObject
 from ledger.guard.growth import first_difference
 from ledger.index.index import Index
+from ledger.replica.breach import Breach
 from ledger.replica.replica import Replica
-from ledger.replica.soundness import Breach
 from ledger.replica.worktree import HandEdit, Refresh
 from ledger.store import locks
 from ledger.store.snapshot import Snapshot

@@ -10,9 +10,9 @@ from ledger.core.text import one_line
 from ledger.guard.trees import SUBMODULE
 from ledger.intake.door import new_id
 from ledger.replica.aside import Shelf
+from ledger.replica.breach import Breach
 from ledger.replica.outbox import Outbox
 from ledger.replica.replica import Replica
-from ledger.replica.soundness import Breach
 from ledger.store import history, merge
 from ledger.store.refs import VERIFIED
 from ledger.store.snapshot import Snapshot
