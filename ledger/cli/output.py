@@ -57,6 +57,15 @@ def json_line(value: Json) -> None:
     print(line if line.isascii() else line.translate(_ALSO_ESCAPED))
 
 
+def json_array(values: Iterable[Json]) -> None:
+    """As `json_line` of a list, without holding it."""
+    VOICE.clear()
+    print("[", end="")
+    for number, value in enumerate(values):
+        print("," * bool(number) + encode(value).translate(_ALSO_ESCAPED), end="")
+    print("]")
+
+
 def failure(error: LedgerError, *, as_json: bool) -> None:
     if as_json:
         json_line({"status": "error", "code": error.code, "message": error.message})

@@ -1,9 +1,11 @@
 """Writes that first look at the plan: taking the next task, and replanning."""
 
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from ledger.client.client import Client, Delivery
+from ledger.core import moments
 from ledger.core.result import Result
 from ledger.core.state import State
 from ledger.core.values import JsonObject
@@ -22,7 +24,8 @@ class Move(NamedTuple):
 
 
 def first_ready(state: State, goal: str | None, passed: Iterable[str] = ()) -> Task | None:
-    wanted = (each for each in task.ready(state) if goal in (None, each.goal))
+    now = moments.from_seconds(time.time())
+    wanted = (each for each in task.ready(state, now) if goal in (None, each.goal))
     return next((each for each in wanted if each.subject not in passed), None)
 
 

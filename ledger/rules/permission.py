@@ -9,7 +9,7 @@ from ledger.rules.verdict import Refusal
 from ledger.rules.wording import last_change, refusal
 
 
-def check(intent: Intent, state: State) -> Refusal | None:
+def by_policy(intent: Intent, state: State) -> Refusal | None:
     if intent.kind.startswith("ledger."):
         return None
     in_force = Policy.read(state)
@@ -22,7 +22,7 @@ def check(intent: Intent, state: State) -> Refusal | None:
                     f"{policy.SUBJECT} was {last_change(state, policy.SUBJECT)}",
                     "Ask an actor who may, or have the policy changed: ledger policy show",
                 )
-    return _moved(intent, state)
+    return None
 
 
 def _repairs_own_policy(intent: Intent, state: State) -> bool:
@@ -69,12 +69,12 @@ def sole_writer(in_force: Policy, subject: str) -> str | None:
     return names.fold(writers[best])
 
 
-def _moved(intent: Intent, state: State) -> Refusal | None:
+def by_machine(intent: Intent, state: State) -> Refusal | None:
     actor = intent.principal
     home = seat.machine_of(state, actor)
     if home is None or home == intent.machine or not machine.clones(state, home):
         return None
-    if not machine.is_fleet(state):
+    if intent.kind.startswith("ledger.") or not machine.is_fleet(state):
         return None
     return refusal(
         "moved",

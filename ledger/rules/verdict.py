@@ -37,6 +37,8 @@ class Kind(NamedTuple):
     may_be_minor: bool = False
     exclusive: bool = False
     """It grants what only one may have, so in a fleet its answer waits for the hub."""
+    reports: bool = False
+    """It tells what has happened, so neither a seat's move nor a rescue refuses it."""
 
 
 def edit(subject: str, /, *, minor: bool = False, **fields: Json) -> Edit:

@@ -7,7 +7,12 @@ from ledger.core.entry import Entry
 from ledger.core.text import entries, one_line, printable, shown
 from ledger.core.values import JsonObject
 
-_UNREMARKABLE = ("turn", "cites", "meta", "sha256", "path", "size", "clone", "clones", "voids")
+_BOOKKEEPING = {"turn", "cites", "meta", "sha256", "path", "size", "clone", "clones", "voids"}
+_BOOKKEEPING |= {"at", "authors", "scope", "seat", "because", "replaces", "token"}
+
+
+def _is_telling(field: str) -> bool:
+    return field not in _BOOKKEEPING and not field.endswith("_at")
 
 
 def headline(entry: Entry, before: JsonObject) -> str:
@@ -23,9 +28,9 @@ def headline(entry: Entry, before: JsonObject) -> str:
         if field in before
         else f"{one_line(field)} {shown(value, 50)}"
         for field, value in change.set.items()
-        if field not in _UNREMARKABLE
+        if _is_telling(field)
     ]
-    parts += [f"{one_line(field)} removed" for field in change.unset if field not in _UNREMARKABLE]
+    parts += [f"{one_line(field)} removed" for field in change.unset if _is_telling(field)]
     return f"{intent.subject}: {', '.join(parts[:3]) or intent.kind}"
 
 

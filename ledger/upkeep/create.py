@@ -21,7 +21,16 @@ from ledger.upkeep import hooks, scaffold
 from ledger.writer.landing import drafting
 
 
-def create(root: Path, machine_name: str, actor: str, voice: Voice, *, ci: bool = False) -> Replica:
+def create(
+    root: Path,
+    machine_name: str,
+    actor: str,
+    voice: Voice,
+    *,
+    ci: bool = False,
+    why: str | None = None,
+    at: str | None = None,
+) -> Replica:
     """Whatever `root` already holds is kept, or named as a clash before anything is written."""
     _refuse_clashes(root)
     contents = _starting_files(root, ci)
@@ -40,7 +49,8 @@ def create(root: Path, machine_name: str, actor: str, voice: Voice, *, ci: bool 
         with drafting(replica) as draft:
             draft.tip = parent
             draft.snapshot = Snapshot.at(replica.objects, parent).with_contents(contents)
-            draft.decide([Intent(new_id(), chain.INIT, actor, machine_name, machine.WRITER, data)])
+            first = Intent(new_id(), chain.INIT, actor, machine_name, machine.WRITER, data, why=why)
+            draft.decide([first], at=at)
             draft.commit(all_views=True)
         with git_index.editing(replica.git, replica.git_dir, replica.scratch) as git:
             git_index.stage(git, {path: draft.snapshot.file(path) for path in contents})

@@ -58,11 +58,12 @@ class Draft:
         contents: Contents = lambda _: None,
         *,
         delivered: bool = False,
+        at: str | None = None,
     ) -> list[Result]:
         """Decide one intent or one atomic batch. An id that is already decided gets that answer.
 
         A `delivered` intent gets an entry even if it repeats a key, or it would never leave its
-        outbox.
+        outbox. `at` stands in for the clock.
         """
         results: dict[str, Result] = {}
         fresh: dict[str, Intent] = {}
@@ -76,10 +77,9 @@ class Draft:
         if last and last.intent.batch == unit[0].batch:  # The guard would read the two as one.
             fresh = {key: each._replace(batch=next(iter(fresh))) for key, each in fresh.items()}
         before = {intent.subject: self.state.get(intent.subject) for intent in fresh.values()}
-        undecided = list(fresh.values())
-        for entry in (
-            settle(undecided, self.state, now(), log_duplicates=delivered) if fresh else ()
-        ):
+        undecided, clock = list(fresh.values()), at or now()
+        decided = settle(undecided, self.state, clock, log_duplicates=delivered) if fresh else []
+        for entry in decided:
             results[entry.intent.id] = self._result(entry)
             if delivered or not entry.receipt.duplicate_of:
                 was = before[entry.intent.subject]

@@ -28,8 +28,16 @@ def plan(world, ledger):
 def test_one_intent_is_one_commit_with_its_entry_and_views(plan):
     answer = plan.json("seat place Amai mac-3 --expect 1 --why", "re-imaged", actor="amai")
     assert answer | {"id": ""} == {
-        "status": "accepted", "id": "", "seq": 7, "subject": "seat/amai", "version": 2,
-        "duplicate": False, "code": None, "message": None, "stale": [], "dry_run": False,
+        "status": "accepted",
+        "id": "",
+        "seq": 7,
+        "subject": "seat/amai",
+        "version": 2,
+        "duplicate": False,
+        "code": None,
+        "message": None,
+        "stale": [],
+        "dry_run": False,
     }
     entry = plan.entries()[-1]
     assert entry["receipt"]["changes"] == [

@@ -26,6 +26,7 @@ def command(app: App, watch: bool, timeout: float, quiet: bool) -> None:
         _watch(app, timeout, quiet)
         return
     done = app.ledger.sync(timeout=timeout)
+    duties.perform("often", app.client)
     app.answer(done, in_words(done, quiet))
 
 
