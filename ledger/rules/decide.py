@@ -37,8 +37,7 @@ def decide(intent: Intent, state: State, now: str) -> Receipt:
     if first and first.intent.asks_the_same(intent):
         return Receipt(ACCEPTED, duplicate_of=first.seq)
     objection = (
-        permission.by_policy(intent, state)
-        or (None if kind.reports else permission.by_machine(intent, state))
+        (permission.by_policy if kind.reports else permission.check)(intent, state)
         or preconditions.unused_key(intent, state)
         or (None if kind.reports else preconditions.same_basis(intent, state))
         or preconditions.existence(intent, state, kind)

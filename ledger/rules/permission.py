@@ -9,6 +9,10 @@ from ledger.rules.verdict import Refusal
 from ledger.rules.wording import last_change, refusal
 
 
+def check(intent: Intent, state: State) -> Refusal | None:
+    return by_policy(intent, state) or by_machine(intent, state)
+
+
 def by_policy(intent: Intent, state: State) -> Refusal | None:
     if intent.kind.startswith("ledger."):
         return None
