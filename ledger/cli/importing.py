@@ -1,19 +1,36 @@
 """Running an importer, and printing its account of every row."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ledger.cli.writing import Write
-from ledger.core.text import counted
+from ledger.core.text import counted, one_line
+from ledger.core.values import Json, JsonObject
 from ledger.importers.tally import Row, Tally, bring_in
 
+_LISTED = 50
 
-def run_import(write: Write, source: str, rows: Iterable[Row]) -> None:
-    tally = bring_in(write.app.client, source, rows, write.delivery)
+
+def run_import(write: Write, source: str | None, rows: Iterable[Row]) -> None:
+    report(write, bring_in(write.app.client, source, rows, write.delivery))
+
+
+def report(
+    write: Write,
+    tally: Tally,
+    before: Sequence[str] = (),
+    after: Sequence[str] = (),
+    **more: Json,
+) -> None:
+    """`before` and `after` are lines for a person, and `more` the same for --json."""
     write.app.exit_status = 1 if tally.rejected else 4 if tally.queued else 0
-    write.app.answer(tally.to_json(), lambda: _in_words(tally, write.delivery.dry_run))
+    dry_run = write.delivery.dry_run
+    write.app.answer(
+        tally.to_json() | {"dry_run": dry_run} | more,
+        lambda: "\n".join([*before, *_in_words(tally, dry_run), *after]),
+    )
 
 
-def _in_words(tally: Tally, dry_run: bool) -> str:
+def _in_words(tally: Tally, dry_run: bool) -> list[str]:
     counts = {
         "would be imported" if dry_run else "imported": tally.imported,
         "already there": tally.already_there,
@@ -22,9 +39,18 @@ def _in_words(tally: Tally, dry_run: bool) -> str:
         "queued": tally.queued,
     }
     lines = [f"{counted(tally.rows, 'row')}: " + ", ".join(f"{n:,} {k}" for k, n in counts.items())]
-    lines += [f"  skipped {number:,}: {reason}" for reason, number in tally.skipped.most_common()]
-    lines += [
-        f"  {each['place']}: rejected ({each['code']}): {each['message']}"
-        for each in tally.rejected[:20]
-    ]
-    return "\n".join(lines)
+    lines += listed([f"skipped {n:,}: {reason}" for reason, n in tally.skipped.most_common()])
+    return lines + listed(
+        [f"{r['place']}: rejected ({r['code']}): {r['message']}" for r in tally.rejected]
+    )
+
+
+def listed(lines: Sequence[str]) -> list[str]:
+    rest = [f"  and {len(lines) - _LISTED:,} more; --json lists all"] if lines[_LISTED:] else []
+    return [f"  {one_line(line)}" for line in lines[:_LISTED]] + rest
+
+
+def dangling_in_words(links: Sequence[JsonObject]) -> list[str]:
+    heading = f"{counted(len(links), 'dangling link')}, kept in meta only:"
+    lines = [f"{each['from']} {each['link']} {each['to']}: {each['reason']}" for each in links]
+    return [heading, *listed(lines)] if links else []

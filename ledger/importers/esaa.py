@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable, Iterator
 
-from ledger.core import moments, names
 from ledger.core.errors import BadInput
 from ledger.core.text import shown
 from ledger.core.values import Json, JsonObject, present
+from ledger.importers import cells
 from ledger.importers.tally import Row, stable_id
 from ledger.intake import documents
 from ledger.intake.upload import Upload
@@ -21,6 +21,8 @@ _NOT_ABOUT_TASKS = {
 }
 _VERDICTS = {"approve": "approve", "request_changes": "reject"}
 _MAPPED = ("task_id", "title", "description", "depends_on")
+_ENVELOPE = ("action", "actor", "event_id", "payload", "ts")
+_OF_STEPS = ("task_id", "action", "notes", "verification", "decision")
 
 
 def rows(path: str) -> Iterator[Row]:
@@ -35,6 +37,7 @@ def rows(path: str) -> Iterator[Row]:
 def _row(place: str, event: Json, spellings: dict[str, str]) -> Row:
     if not isinstance(event, dict):
         raise ValueError("this is not an ESAA event: it is not an object")
+    event = cells.with_plain_keys(event)
     action = _text(event, "action").strip().lower()
     if action not in _STEPS:
         reason = _NOT_ABOUT_TASKS.get(action.partition(".")[0], "not an event in a task's life")
@@ -42,15 +45,17 @@ def _row(place: str, event: Json, spellings: dict[str, str]) -> Row:
     payload = event.get("payload")
     if not isinstance(payload, dict):
         raise ValueError(f"this {action} event has no payload")
+    payload = cells.with_plain_keys(payload)
     task_id = _text(payload, "task_id")
-    name = _name(task_id)
+    name = cells.name(task_id)
     if spellings.setdefault(name, task_id) != task_id and _STEPS[action] is _create:
         raise ValueError(f"the tasks {shown(spellings[name])} and {shown(task_id)} share one name")
-    at, actor = _time(event), _name(_text(event, "actor"))
+    at, actor = cells.moment(event.get("ts"), "ts"), cells.name(_text(event, "actor"))
     origin = present(source="esaa", id=event.get("event_id"), at=at)
     items: list[JsonObject | Upload] = []
     for number, step in enumerate(_STEPS[action](payload)):
-        shared = {"id": stable_id(origin, actor, action, payload, number), "origin": origin}
+        told = origin | present(meta=_unknown(event, action, payload))
+        shared = {"id": stable_id(origin, actor, action, payload, number), "origin": told}
         if isinstance(step, Upload):
             items.append(step._replace(envelope=shared | {"actor": actor}))
         else:
@@ -65,21 +70,12 @@ def _text(fields: JsonObject, field: str) -> str:
     return value
 
 
-def _name(text: Json) -> str:
-    if not (isinstance(text, str) and (name := names.nearest_name(text))):
-        raise ValueError(f"{shown(text)} cannot be made into a name")
-    return name
-
-
-def _time(event: JsonObject) -> str:
-    """ESAA writes UTC, so a time without a zone is taken as that."""
-    text = _text(event, "ts").strip()
-    for spelling in (text, text.removesuffix(" UTC") + "Z"):
-        try:
-            return moments.zoned(spelling)
-        except (ValueError, OverflowError):
-            continue
-    raise ValueError(f"ts is {shown(text)}, not an ISO 8601 time such as 2026-06-11T02:53:05Z")
+def _unknown(event: JsonObject, action: str, payload: JsonObject) -> JsonObject | None:
+    """A step has no `meta`, so what it would lose goes into that of its origin."""
+    rest = {field: value for field, value in event.items() if field not in _ENVELOPE}
+    if _STEPS[action] is not _create:
+        rest |= {field: value for field, value in payload.items() if field not in _OF_STEPS}
+    return rest or None
 
 
 def _notes(payload: JsonObject) -> str | None:
@@ -95,7 +91,7 @@ def _create(payload: JsonObject) -> Steps:
     data = present(
         title=payload.get("title") or payload["task_id"],
         notes=payload.get("description"),
-        after=[_name(task_id) for task_id in before] or None,
+        after=[cells.name(task_id) for task_id in before] or None,
         meta={"esaa_id": payload["task_id"], **rest},
     )
     return [("task.add", data)]

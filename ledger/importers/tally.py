@@ -1,7 +1,6 @@
 """What every importer shares: each row is imported, already there, or skipped for a reason."""
 
 import json
-import os
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,24 +8,32 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from ledger.client.client import Client, Delivery
-from ledger.core.errors import BadInput
 from ledger.core.result import QUEUED, Result
+from ledger.core.state import State
 from ledger.core.values import Json, JsonObject
+from ledger.importers import sources
 from ledger.intake.source import Located
 from ledger.intake.upload import Upload
+from ledger.model import policy
+
+Item = JsonObject | Upload
+_FORBIDDEN = ("not-allowed", "moved", "evidence-required", "review-required")
+_canonical = json.JSONEncoder(sort_keys=True).encode
 
 
 class Row(NamedTuple):
     """One row of a source, and the intents that it stands for, each with a `stable_id`."""
 
     place: str
-    items: Sequence[JsonObject | Upload] = ()
+    items: Sequence[Item] = ()
     skipped: str | None = None
+    there: bool = False
+    """The importer saw that the ledger holds it already."""
 
 
 def stable_id(*parts: Json) -> str:
     """The same row gives the same id, and an id is decided only once."""
-    return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+    return sha256(_canonical(parts).encode()).hexdigest()[:32]
 
 
 @dataclass
@@ -44,30 +51,36 @@ class Tally:
 
     def count(self, place: str, results: list[Result]) -> None:
         if refusal := next((r for r in results if r.code and not r.duplicate), None):
-            message = (refusal.message or "").partition("\n")[0]
+            lines = (refusal.message or "").split("\n")
+            message = f"{lines[0]}. {lines[-1]}" if refusal.code in _FORBIDDEN else lines[0]
             self.rejected.append({"place": place, "code": refusal.code, "message": message})
         elif any(result.status == QUEUED for result in results):
             self.queued += 1
-        elif any(result.code for result in results):
-            self.skipped["an earlier import of it was rejected"] += 1
+        elif code := next((result.code for result in results if result.code), None):
+            self.skipped[f"an earlier import of it was rejected ({code})"] += 1
         elif all(result.duplicate for result in results):
             self.already_there += 1
         else:
             self.imported += 1
 
 
-def bring_in(client: Client, source: str, rows: Iterable[Row], delivery: Delivery) -> Tally:
-    """Submit every row, and keep the source as a record if anything came of it."""
+def bring_in(client: Client, source: str | None, rows: Iterable[Row], delivery: Delivery) -> Tally:
+    """Submit every row, and keep the file `source` as a record if anything came of it."""
     tally = Tally()
     open_rows: deque[tuple[str, int]] = deque()
     answers: list[Result] = []
+    has_policy = client.replica.read(lambda state: state.get(policy.SUBJECT), quietly=True)
+    retries = _Retries(client) if has_policy else None
 
     def items() -> Iterator[Located]:
         for row in rows:
             tally.rows += 1
             if row.items:
                 open_rows.append((row.place, len(row.items)))
-                yield from (Located(row.place, item) for item in row.items)
+                for item in row.items:
+                    yield Located(row.place, retries.renewed(item) if retries else item)
+            elif row.there:
+                tally.already_there += 1
             else:
                 tally.skipped[row.skipped or "it holds nothing to import"] += 1
 
@@ -78,16 +91,42 @@ def bring_in(client: Client, source: str, rows: Iterable[Row], delivery: Deliver
             answers.clear()
 
     client.write(items(), on_result, delivery)
-    if (tally.imported or tally.queued) and not delivery.dry_run:
-        _keep(client, source, delivery)
+    if source and (tally.imported or tally.queued or tally.already_there):
+        sources.keep_file(client, source, delivery)
     return tally
 
 
-def _keep(client: Client, source: str, delivery: Delivery) -> None:
-    if not os.path.isfile(source):
-        return
-    try:
-        upload = Upload.read(source)._replace(envelope={"why": "the source of an import"})
-        client.write([upload], lambda _: None, delivery._replace(offline=True))
-    except BadInput as error:
-        client.voice.notice(f"the source is imported, but not kept as a record: {error}")
+class _Retries:
+    """A row that the policy refused is asked anew once the policy or the importer is another.
+
+    So are the rejected rows after it, which may have failed only for the lack of it.
+    """
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._actor = client.actor
+        self._begun = False
+
+    def renewed(self, item: Item) -> Item:
+        envelope = (item.envelope or {}) if isinstance(item, Upload) else item
+        if "id" not in envelope:
+            return item
+        envelope = envelope | {
+            "id": self._client.replica.peek(lambda state: self._id(state, envelope["id"]))
+        }
+        return item._replace(envelope=envelope) if isinstance(item, Upload) else envelope
+
+    def _id(self, state: State, intent_id: str) -> str:
+        while (tried := state.entry_by_id(intent_id)) and not tried.receipt.accepted:
+            in_force = state.get(policy.SUBJECT)
+            newer = in_force is not None and in_force.seq > tried.seq
+            if newer or tried.intent.principal != self._actor:
+                self._begun = self._begun or tried.receipt.code in _FORBIDDEN
+                worth_it = self._begun
+            else:
+                worth_it = False
+            again = stable_id(intent_id, "again")
+            if not worth_it and not state.entry_by_id(again):
+                break
+            intent_id = again
+        return intent_id

@@ -1,0 +1,137 @@
+import os
+
+import click
+
+from ledger import duties
+from ledger.cli import importing
+from ledger.cli.app import App, Command
+from ledger.cli.writing import Write, delivers
+from ledger.core.errors import BadInput
+from ledger.core.text import counted, one_line, shown
+from ledger.core.values import JsonObject
+from ledger.importers import sources
+from ledger.importers.state import cutover, document, merging, rendering, shape
+from ledger.importers.state.arrival import Arrival, files_in
+from ledger.importers.state.reading import Sheet
+from ledger.importers.tally import Row, Tally, bring_in
+from ledger.intake.upload import Upload
+
+
+@click.command("state", cls=Command)
+@click.argument("paths", metavar="PATH…", nargs=-1, required=True)
+@click.option("--map", "map_file", metavar="FILE", help="What the keys and words mean.")
+@click.option("--history", is_flag=True, help="Replay the files' past from their git repository.")
+@click.option(
+    "--prefer",
+    metavar="[SUBJECT=]PATH",
+    multiple=True,
+    help="Where copies disagree, this file or folder wins, or `ledger` does.",
+)
+@click.option("--cutover", "cut", is_flag=True, help="Replace each file with a read-only copy.")
+@click.option("--undo-cutover", is_flag=True, help="Stop refreshing these copies.")
+@delivers
+def command(
+    write: Write,
+    paths: tuple[str, ...],
+    map_file: str | None,
+    history: bool,
+    prefer: tuple[str, ...],
+    cut: bool,
+    undo_cutover: bool,
+) -> None:
+    """Bring in hand-edited Current, Goal, Task Plan and current-task files, or a folder of them.
+
+    \b
+    ledger import state ~/fleet --dry-run
+    ledger import state ~/fleet --history --cutover
+    """
+    client, found = write.app.client, files_in(paths)
+    if undo_cutover:
+        _undo(write, found)
+        return
+    copies = cutover.copies(client.replica)
+    originals = [path for path in found if os.path.realpath(path) not in copies]
+    for path in originals if cut else ():
+        cutover.require_replaceable(client.replica, path)
+    mapping = shape.read_mapping(map_file) if map_file else {}
+    documents = [document.read(path) for path in originals]
+    arrival = Arrival(client, documents, mapping, _preferences(prefer, found))
+    rows = arrival.rows(history and bool(originals))
+    inferred = {sheet.document.path: sheet.shape.to_mapping() for sheet in arrival.sheets}
+    explained = [line for sheet in arrival.sheets for line in _in_words(sheet)]
+    if arrival.picture.disagreements:
+        _ask_to_settle(write.app, arrival.picture.disagreements, inferred)
+        return
+    reason = "the file is cut over: it is a copy of the ledger's state"
+    rows += [Row(path, skipped=reason) for path in found if path not in originals]
+    tally = bring_in(client, None, rows, write.delivery)
+    uploads = [Upload.of(os.path.basename(each.path), each.content) for each in documents]
+    kept = sources.keep(client, uploads, write.delivery)
+    replaced = _cut_over(write, arrival.sheets, tally, kept) if cut else []
+    verb = "would become" if write.delivery.dry_run else "becomes" if tally.queued else "is now"
+    after = importing.dangling_in_words(arrival.picture.dangling)
+    after += [f"{one_line(path)} {verb} a read-only copy." for path in replaced]
+    more = {"mapping": inferred, "dangling": arrival.picture.dangling, "cutover": replaced}
+    importing.report(write, tally, explained, after, **more)
+    if cut and len(replaced) < len(originals):
+        write.app.exit_status = 1
+
+
+def _preferences(choices: tuple[str, ...], paths: list[str]) -> merging.Preferences:
+    for _, wanted in map(merging.Preferences.split, choices):
+        if not any(merging.lies_in(path, wanted) for path in (*paths, merging.LEDGER)):
+            raise BadInput(f"--prefer {one_line(wanted)} names none of the files being imported.")
+    return merging.Preferences(choices)
+
+
+def _in_words(sheet: Sheet) -> list[str]:
+    found = sheet.shape
+    under = f" under {'.'.join(found.layout.path)}" if found.layout.path else ""
+    lines = [
+        f"{name}: " + ", ".join(f"{key} → {value}" for key, value in pairs.items())
+        for name, pairs in found.to_mapping().items()
+        if isinstance(pairs, dict)
+    ]
+    if others := found.layout.surroundings(sheet.document.value):
+        lines.append(f"outside the rows, and kept only with the file: {', '.join(others)}")
+    heading = f"{sheet.document.path}: {found.holds}, {counted(len(sheet.lines), 'row')}{under}"
+    return [one_line(heading), *importing.listed(lines)]
+
+
+def _ask_to_settle(app: App, disagreements: list[JsonObject], inferred: JsonObject) -> None:
+    way_out = (
+        "Make them agree, or say which wins: --prefer PATH for all, --prefer SUBJECT=PATH for one."
+    )
+    message = f"The copies disagree in {counted(len(disagreements), 'place')}. Nothing was written."
+    lines = [message]
+    for each in disagreements:
+        lines.append(f"  {each['subject']} {one_line(each['field'])}")
+        lines += [f"    {one_line(p)}: {shown(v, 100)}" for p, v in each["values"].items()]
+    answer = {"status": "error", "code": "disagreement", "message": f"{message} {way_out}"}
+    more = {"disagreements": disagreements, "mapping": inferred}
+    app.answer(answer | more, "\n".join([*lines, way_out]))
+    app.exit_status = 1
+
+
+def _cut_over(write: Write, sheets: list[Sheet], tally: Tally, kept: bool) -> list[str]:
+    client = write.app.client
+    if tally.rejected or any("rejected" in reason for reason in tally.skipped) or not kept:
+        client.voice.notice("no file is cut over, since not all that they hold is in the ledger.")
+        return []
+    if not write.delivery.dry_run:
+        duties.subscribe(client, cutover.DUTY)
+        for original, found, _ in sheets:
+            type_ = rendering.TYPES[found.holds]
+            cutover.begin(
+                client.replica, original.path, original.content, found.to_mapping(), type_
+            )
+        cutover.refresh(client)
+    return [sheet.document.path for sheet in sheets]
+
+
+def _undo(write: Write, paths: list[str]) -> None:
+    for path in () if write.delivery.dry_run else paths:
+        cutover.end(write.app.client.replica, path)
+    verb = "would be" if write.delivery.dry_run else "is"
+    lines = [f"{one_line(path)} {verb} no longer refreshed, and may be edited." for path in paths]
+    write.app.answer({"status": "ok", "paths": paths}, "\n".join(lines))

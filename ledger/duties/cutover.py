@@ -1,0 +1,36 @@
+"""The copies that `import state --cutover` left in place of old files."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ledger.client.client import Client
+
+if TYPE_CHECKING:
+    from ledger.upkeep.doctor import Ailment
+
+
+def after_change(client: Client) -> None:
+    from ledger.importers.state import cutover
+
+    cutover.refresh(client)
+
+
+def doctor(client: Client) -> "Iterator[Ailment]":
+    from ledger.importers.state import cutover
+    from ledger.upkeep.doctor import Ailment
+
+    redo = "make the change with a ledger command"
+    for path, copy in cutover.copies(client.replica).items():
+        if not os.path.isfile(path):
+            fix = (
+                f"ledger repair, or end it: ledger import state {shlex.quote(path)} --undo-cutover"
+            )
+            yield Ailment("cutover", f"the copy {path} is missing", fix)
+        elif cutover.is_edited(path, copy):
+            problem = f"{path} was edited. It is a copy, so the edit changed no fact"
+            yield Ailment("cutover", problem, f"{redo}; the next write sets the edit aside")
+    for kept in cutover.edits(client.replica):
+        problem = f"a copy was edited, which changed no fact. The edit is kept as {kept}"
+        yield Ailment("cutover", problem, f"{redo}, then: rm {shlex.quote(str(kept))}")

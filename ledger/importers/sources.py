@@ -1,0 +1,59 @@
+"""Keeping what an import read, as records."""
+
+import os
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from typing import IO
+
+from ledger.client.client import Client, Delivery
+from ledger.core import limits
+from ledger.core.errors import BadInput
+from ledger.core.result import Result
+from ledger.intake.source import binary
+from ledger.intake.upload import Upload
+
+PART_BYTES = limits.COMMIT_BYTES
+"""A longer source is kept in parts, so that memory stays flat. `cat` joins them again."""
+
+
+def keep_file(client: Client, path: str, delivery: Delivery) -> None:
+    if not os.path.isfile(path):
+        client.voice.notice("the source is not a regular file, so it is not kept as a record.")
+        return
+    with binary(path) as stream:
+        keep(client, parts(os.path.basename(path), stream), delivery)
+
+
+def parts(name: str, stream: IO[bytes]) -> Iterator[Upload]:
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    number = 0
+    while content := stream.read(PART_BYTES):
+        number += 1
+        content += stream.readline(PART_BYTES)
+        yield Upload.of(name if len(content) == size else f"{name}.part{number:04d}", content)
+
+
+def keep(client: Client, uploads: Iterable[Upload], delivery: Delivery) -> bool:
+    """Whether all are kept, or wait in the outbox. What is not kept is told, and is no failure."""
+    kept = True
+    for upload in uploads:
+        if problem := _keep_one(client, upload, delivery):
+            client.voice.notice(f"the source {upload.name} is not kept as a record: {problem}")
+            kept = False
+    return kept
+
+
+def _keep_one(client: Client, upload: Upload, delivery: Delivery) -> str | None:
+    if delivery.dry_run or client.replica.read(lambda s: s.get(upload.subject), quietly=True):
+        return None
+    envelope = {"why": "the source of an import"}
+    if not client.replica.is_writer:  # Or each rerun would put it in the outbox once more.
+        asked = f"{client.actor}\n{upload.name}\n{upload.sha256}".encode()
+        envelope["id"] = sha256(asked).hexdigest()[:32]
+    results: list[Result] = []
+    try:
+        client.write([upload._replace(envelope=envelope)], results.append, Delivery(offline=True))
+    except BadInput as error:
+        return error.message.removesuffix(" Nothing was written.")
+    return (results[0].message or "").partition("\n")[0] if results[0].code else None

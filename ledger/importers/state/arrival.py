@@ -1,0 +1,219 @@
+"""One import of state files: what they say, set against what the ledger holds."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from ledger.client.client import Client
+from ledger.core import names
+from ledger.core.errors import BadInput
+from ledger.core.state import State
+from ledger.core.text import one_line
+from ledger.core.values import JsonObject
+from ledger.importers import standing
+from ledger.importers.standing import Wanted
+from ledger.importers.state import document, history, merging, reading, shape
+from ledger.importers.state import vocabulary as words
+from ledger.importers.state.document import Document
+from ledger.importers.state.merging import LEDGER, OF_CURRENT, Part, Picture, Preferences
+from ledger.importers.state.reading import Sheet
+from ledger.importers.tally import Row, stable_id
+from ledger.model import goal, task
+
+SOURCE = "state"
+_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
+_FOLDER_LEVELS = 3
+_GONE: dict[str, JsonObject] = {
+    "seat": {"retired": True},
+    "goal": {"status": goal.CLOSED},
+    "task": {"status": task.DROPPED},
+}
+
+
+def files_in(paths: Sequence[str]) -> list[str]:
+    """A folder stands for the files in it, down three levels, whose names say what they hold."""
+    found: dict[str, str] = {}
+    for path in paths:
+        inside = list(_named_files(path, _FOLDER_LEVELS)) if os.path.isdir(path) else [path]
+        if not inside:
+            raise BadInput(
+                f"{one_line(path)} holds no JSON or YAML file named like Current, Goal, Task Plan "
+                "or current-task. Name the files themselves."
+            )
+        for each in inside:
+            found.setdefault(os.path.realpath(each), each)
+    return list(found.values())
+
+
+def _named_files(folder: str, levels: int) -> Iterator[str]:
+    for name in sorted(os.listdir(folder)):
+        path = os.path.join(folder, name)
+        if name.startswith(".") or name == "node_modules":
+            continue
+        if os.path.isdir(path):
+            yield from _named_files(path, levels - 1) if levels > 1 else ()
+        elif name.lower().endswith(_SUFFIXES) and shape.kind_by_name(name):
+            yield path
+
+
+class Arrival:
+    def __init__(
+        self, client: Client, documents: list[Document], mapping: JsonObject, prefer: Preferences
+    ) -> None:
+        self._client, self._mapping, self._prefer = client, mapping, prefer
+        self._replayed: dict[str, JsonObject] = {}
+        """The fields of each subject, once the history that is being imported has been decided."""
+        self._seats = client.read(lambda state: {s.name for s in state.subjects("seat/")})
+        self.sheets = self._read(documents)
+        with client.reading() as state:
+            self.picture = merging.picture(self.sheets, prefer, lambda s: bool(state.get(s)))
+
+    def _read(self, documents: list[Document]) -> list[Sheet]:
+        sheets = []
+        for each in sorted(documents, key=lambda d: shape.kind_by_name(d.path) == words.CURRENT):
+            sheets.append(reading.sheet(each, self._mapping, self._seats))
+            if sheets[-1].shape.holds == words.SEATS:
+                self._seats.update(line.name for line in sheets[-1].lines)
+        return sheets
+
+    def rows(self, with_history: bool) -> list[Row]:
+        """Finds the disagreements with copies that were imported earlier, too."""
+        past = list(self._past()) if with_history else []
+        with self._client.reading() as state:
+            rows, before = [], Picture()
+            for revision, then in past:
+                if isinstance(then, str):
+                    rows.append(Row(f"commit {revision.commit[:12]}", skipped=then))
+                    continue
+                for subject, part in _changed(before, then):
+                    rows.append(self._replay(state, subject, part, revision))
+                before = then
+            gone = {s: p for s, p in _changed(before, self.picture) if s not in self.picture.parts}
+            for subject, part in (self.picture.parts | gone).items():
+                rows += self._present(state, subject, part)
+        return rows + [Row(place, skipped=reason) for place, reason in self.picture.skipped]
+
+    def _past(self) -> Iterator[tuple[history.Revision, Picture | str]]:
+        """A commit's picture, or why it has none. A broken file counts as it was before."""
+        sheets: dict[str, Sheet] = {}
+        for revision in history.revisions([sheet.document.path for sheet in self.sheets]):
+            readable = False
+            for path, content in revision.contents.items():
+                try:
+                    parsed = document.parse(path, content)
+                    sheets[path] = reading.sheet(parsed, self._mapping, self._seats)
+                    readable = True
+                except BadInput as error:
+                    cause = error.message.partition(". Nothing was written")[0]
+                    yield revision, f"commit {revision.commit[:12]} is unreadable: {cause}"
+            if readable:
+                latest_first = Preferences([*self._prefer.choices, *revision.contents, *sheets])
+                yield revision, merging.picture([*sheets.values()], latest_first, lambda _: False)
+
+    def _wanted(self, subject: str, part: Part, now: JsonObject | None) -> Wanted:
+        fields, old = dict(part.fields), (now or {}).get("meta") or {}
+        if subject.startswith("task/"):
+            meta = dict(fields.get("meta", old) or {})
+            meta.pop(OF_CURRENT, None)
+            if extra := fields.pop(OF_CURRENT, old.get(OF_CURRENT)):
+                meta[OF_CURRENT] = extra
+            fields["meta"] = meta or None
+        machine = self._client.replica.identity.machine
+        files = [f"{machine}:{one_line(os.path.realpath(path))}" for path in part.paths]
+        named = ", ".join(dict.fromkeys(one_line(os.path.basename(path)) for path in part.paths))
+        origin = {"source": SOURCE, "files": files}
+        return Wanted(part.place, subject, fields, origin, f"imported from {named}")
+
+    def _fields(self, state: State, subject: str) -> JsonObject | None:
+        found = state.get(subject)
+        return self._replayed.get(subject, found.fields if found else None)
+
+    def _replay(self, state: State, subject: str, part: Part, revision: history.Revision) -> Row:
+        place, first_id = f"{part.place} at {revision.commit[:12]}", (revision.commit, subject)
+        done = state.entry_by_id(stable_id(first_id, "last"))
+        if done and done.receipt.accepted:
+            return Row(place, there=True)
+        found = state.get(subject)
+        if found and not standing.last_import(state, found, SOURCE):
+            return Row(place, skipped=standing.CHANGED_HERE)
+        wanted = self._wanted(subject, part, self._fields(state, subject))
+        origin = wanted.origin | {"id": revision.commit, "at": revision.at}
+        envelope = {"actor": revision.actor, "why": revision.why, "origin": origin}
+        return Row(place, self._overwriting(state, wanted, first_id, envelope))
+
+    def _overwriting(
+        self, state: State, wanted: Wanted, identity: object, envelope: JsonObject
+    ) -> list[JsonObject]:
+        """A goal's past edits are minor, so that the plan ends up as it stands and not stale."""
+        now = self._fields(state, wanted.subject)
+        steps = standing.steps(wanted, now)
+        self._replayed[wanted.subject] = (now or {}) | wanted.fields
+        return [
+            envelope
+            | {"kind": kind, "subject": wanted.subject, "data": data, "expect": "any"}
+            | {"id": stable_id(identity, "last" if number == len(steps) else data)}
+            | {"minor": kind == "goal.set"}
+            for number, (kind, data) in enumerate(steps, 1)
+        ]
+
+    def _present(self, state: State, subject: str, part: Part) -> list[Row]:
+        wanted = self._wanted(subject, part, now := self._fields(state, subject))
+        if subject not in self._replayed:
+            row = self._against_other_copy(state, wanted, part) or standing.row(state, wanted)
+        elif standing.differences(wanted.fields, now or {}):
+            envelope = {"why": wanted.why, "origin": wanted.origin}
+            identity = (subject, now, wanted.fields)
+            row = Row(part.place, self._overwriting(state, wanted, identity, envelope))
+        else:
+            row = Row(part.place, there=True)
+        joined = Row(part.place, skipped="it is joined with another row on the same subject")
+        return [row, *[joined if row.items else row] * (part.rows - 1)]
+
+    def _against_other_copy(self, state: State, wanted: Wanted, part: Part) -> Row | None:
+        """A value that came from another copy is replaced only on a person's word."""
+        now = state.get(wanted.subject)
+        last = standing.last_import(state, now, SOURCE) if now else None
+        if now is None or last is None:
+            return None
+        earlier = (e for e in state.history(wanted.subject) if e.receipt.accepted)
+        origins = [entry.intent.origin or {} for entry in earlier]
+        files = {*wanted.origin["files"]}
+        kinds = {shape.kind_by_name(file) for file in files}
+        alike = (o for o in origins[::-1] if kinds & {*map(shape.kind_by_name, o.get("files", ()))})
+        if files & set(next(alike, {}).get("files", ())):
+            return None
+        differing = standing.differences(wanted.fields, now.fields)
+        clashes = [key for key in differing if _clashes(now.fields.get(key), differing[key])]
+        winner = self._prefer.winner(wanted.subject, [LEDGER, *part.paths])
+        if not clashes or winner in part.paths:
+            return None
+        for key in clashes if winner is None else ():
+            values = {LEDGER: now.fields[key], part.paths[0]: differing[key]}
+            self.picture.disagree(wanted.subject, key, values)
+        return Row(part.place, skipped="the ledger's value is preferred")
+
+
+def _clashes(ours: object, theirs: object) -> bool:
+    """Adding to what is known is no disagreement."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return any(key in theirs and theirs[key] != value for key, value in ours.items())
+    return ours is not None
+
+
+def _changed(before: Picture, after: Picture) -> Iterator[tuple[str, Part]]:
+    """What is new or other, and then what has left the files without having been finished."""
+    for subject, part in after.parts.items():
+        old = before.parts[subject].fields if subject in before.parts else None
+        kept = ("title", "status", "current", "machine", "owner", "proven", "next", OF_CURRENT)
+        cleared = dict.fromkeys(key for key in old or () if key not in kept)
+        if old != part.fields:
+            back = {"status": _first_status(subject)} if old is None else {}
+            fields = cleared | ({} if subject.startswith("seat/") else back) | part.fields
+            yield subject, Part(part.place, fields, part.paths)
+    for subject, part in before.parts.items():
+        ended = part.fields.get("status") in (*task.FINISHED, goal.CLOSED)
+        if subject not in after.parts and not ended and not part.fields.get("retired"):
+            yield subject, Part(part.place, _GONE[names.type_of(subject)], part.paths)
+
+
+def _first_status(subject: str) -> str:
+    return goal.OPEN if subject.startswith("goal/") else task.TODO

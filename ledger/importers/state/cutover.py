@@ -1,0 +1,169 @@
+"""Old state files as read-only copies, which this clone refreshes after every write and sync.
+
+The note `.git/ledger/cutover/copies.json` lists them. Beside it lies each file as it was, which
+gives its copy the shape, and under `edits/` whatever someone wrote into a copy since.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+
+from ledger.client.client import Client
+from ledger.core import layout
+from ledger.core.errors import BadInput, LedgerError
+from ledger.core.text import one_line
+from ledger.core.values import JsonObject
+from ledger.index.index import Index
+from ledger.replica import lock
+from ledger.replica.replica import Replica
+from ledger.store import files
+
+DUTY = "cutover"
+_LOOK_BACK_ENTRIES = 200
+
+
+def folder(replica: Replica) -> Path:
+    return replica.local / "cutover"
+
+
+def copies(replica: Replica) -> JsonObject:
+    """By real path."""
+    return files.read_note(folder(replica) / "copies.json")
+
+
+@contextmanager
+def _changing(replica: Replica) -> Iterator[JsonObject]:
+    folder(replica).mkdir(exist_ok=True)
+    with lock.holding(folder(replica) / "lock", lock.patience()):
+        yield copies(replica)
+
+
+def _save(replica: Replica, known: JsonObject, *, flush: bool = False) -> None:
+    files.write_note(folder(replica) / "copies.json", known, flush=flush)
+
+
+def require_replaceable(replica: Replica, path: str) -> None:
+    real = Path(path).resolve()
+    inside = real.is_relative_to(replica.root)
+    if inside and layout.is_protected(real.relative_to(replica.root).as_posix()):
+        raise BadInput(f"{one_line(path)} is one of the ledger's own files. Leave out --cutover.")
+    if not real.is_file() or not os.access(real.parent, os.W_OK):
+        raise BadInput(
+            f"{one_line(path)} cannot be replaced by a copy: it must be a regular file, in a "
+            "folder that you may write. Nothing was written."
+        )
+
+
+def begin(replica: Replica, path: str, original: bytes, mapping: JsonObject, type_: str) -> None:
+    """The file is replaced by the first refresh that finds nothing waiting for the writer."""
+    digest = sha256(original).hexdigest()
+    with _changing(replica) as known:
+        files.replace(folder(replica) / digest, original, flush=True)
+        mode = os.stat(path).st_mode & 0o444
+        known[os.path.realpath(path)] = {
+            "original": digest,
+            "name": os.path.basename(path),
+            "mapping": mapping,
+            "type": type_,
+            "mode": mode,
+            "ours": [digest],
+        }
+        _save(replica, known, flush=True)
+
+
+def end(replica: Replica, path: str) -> None:
+    """The file stays as it is, and may be edited again."""
+    with _changing(replica) as known:
+        if known.pop(os.path.realpath(path), None) is None:
+            raise BadInput(f"{one_line(path)} is not a copy that this clone keeps.")
+        _save(replica, known)
+    with suppress(FileNotFoundError):
+        os.chmod(path, os.stat(path).st_mode | 0o200)
+
+
+def is_edited(path: str, copy: JsonObject) -> bool:
+    try:
+        return sha256(Path(path).read_bytes()).hexdigest() not in copy["ours"]
+    except FileNotFoundError:
+        return False
+
+
+def edits(replica: Replica) -> list[Path]:
+    """Those that were set aside, oldest first."""
+    return sorted((folder(replica) / "edits").glob("*"))
+
+
+def refresh(client: Client) -> None:
+    replica, failures = client.replica, []
+    with _changing(replica) as known, replica.reading(quietly=True) as state:
+        for path, copy in known.items():
+            try:
+                if _awaits_import(replica, copy):
+                    continue
+                if _is_behind(path, copy, state):
+                    _rewrite(replica, known, path, state)
+                copy["head"] = [state.head.seq, state.head.sha256]
+            except (OSError, LedgerError) as error:
+                failures.append(f"cannot refresh the copy {one_line(path)}: {error}")
+        if known != copies(replica):
+            _save(replica, known)
+    if failures:
+        raise LedgerError("; ".join(failures))
+
+
+def _stamp(path: str) -> list[int] | None:
+    with suppress(FileNotFoundError):
+        stat = os.stat(path)
+        return [stat.st_ino, stat.st_size, stat.st_ctime_ns]
+    return None
+
+
+def _is_behind(path: str, copy: JsonObject, state: Index) -> bool:
+    seq, digest = copy.get("head", (0, ""))
+    if _stamp(path) != copy.get("stamp") or not state.has(seq, digest):
+        return True
+    if state.head.seq - seq > _LOOK_BACK_ENTRIES:
+        return True
+    changes = (c for entry in state.entries("WHERE seq > ?", seq) for c in entry.receipt.changes)
+    return any(change.subject.startswith(copy["type"] + "/") for change in changes)
+
+
+def _awaits_import(replica: Replica, copy: JsonObject) -> bool:
+    """On a follower, a copy made before its rows are decided would lack them."""
+    from ledger.replica.outbox import Outbox
+
+    return "head" not in copy and any(each.origin for each in Outbox(replica.local).intents())
+
+
+def _rewrite(replica: Replica, known: JsonObject, path: str, state: Index) -> None:
+    from ledger.importers.state import document, reading, rendering
+
+    copy = known[path]
+    original = document.parse(copy["name"], (folder(replica) / copy["original"]).read_bytes())
+    sheet = reading.sheet(original, {"*": copy["mapping"]})
+    content = document.saved(rendering.rendered(sheet, state), original.style)
+    digest = sha256(content).hexdigest()
+    if is_edited(path, copy):
+        _set_aside(replica, path)
+    if copy["ours"] != [digest] or _stamp(path) != copy.get("stamp"):
+        # Noted first, so that after a crash neither the old copy nor the new passes for an edit.
+        copy["ours"] = [*copy["ours"], digest]
+        _save(replica, known)
+        files.replace(Path(path), content, copy["mode"])
+    copy |= {"ours": [digest], "stamp": _stamp(path)}
+
+
+def _set_aside(replica: Replica, path: str) -> None:
+    content = Path(path).read_bytes()
+    moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+    name = f"{moment}-{sha256(content).hexdigest()[:8]}-{os.path.basename(path)}"
+    kept = folder(replica) / "edits" / name
+    kept.parent.mkdir(exist_ok=True)
+    files.replace(kept, content, flush=True)
+    replica.voice.notice(
+        f"{path} is a copy of the ledger's state, and an edit of it changes no fact. "
+        f"The edit is kept as {kept}"
+    )

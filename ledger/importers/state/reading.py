@@ -1,0 +1,202 @@
+"""From the rows of one document to fields, spelled as the ledger spells them."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from ledger.core import names
+from ledger.core.errors import BadInput
+from ledger.core.text import one_line, shown
+from ledger.core.values import Json, JsonObject, encode
+from ledger.importers.state import shape as shapes
+from ledger.importers.state import vocabulary as words
+from ledger.importers.state.document import Document
+from ledger.importers.state.layout import Unsure
+from ledger.importers.state.shape import Shape
+from ledger.importers.state.vocabulary import GROUP, META, plain
+from ledger.model import goal, task
+
+_DERIVED_NAME_BYTES = 72
+
+
+class Line(NamedTuple):
+    """One row: as it was written, and as it is understood."""
+
+    place: str
+    raw: JsonObject
+    name: str
+    fields: JsonObject
+    """One for each field that the file has a key for. Links are still as they were typed."""
+
+
+class Sheet(NamedTuple):
+    document: Document
+    shape: Shape
+    lines: list[Line]
+
+
+def sheet(document: Document, mapping: JsonObject, seats: Collection[str] = ()) -> Sheet:
+    place = label = one_line(document.path)
+    try:
+        settings = shapes.settings_for(document.path, mapping)
+        shape = shapes.infer(document.path, document.value, settings, seats)
+        lines: dict[str, Line] = {}
+        for number, raw in enumerate(shape.layout.rows(document.value), 1):
+            place = f"{label}, row {number}"
+            found = line(place, raw, shape)
+            if lines.setdefault(found.name, found) is not found:
+                twin = lines[found.name].place.rpartition(", ")[2]
+                raise ValueError(f"it and {twin} are both named {found.name}. Rename one")
+    except Unsure as error:
+        raise BadInput(
+            f"{place}: {error}. Nothing was written.\nSay so in a mapping file, and add --map FILE:"
+            f"\n  {label}:\n    {one_line(error.setting)}",
+            code="unsure",
+        ) from None
+    except ValueError as error:
+        raise BadInput(f"{place}: {error}. Nothing was written.") from None
+    return Sheet(document, shape, list(lines.values()))
+
+
+def line(place: str, raw: JsonObject, shape: Shape) -> Line:
+    """Adds the status and priority words that it meets to `shape`."""
+    given: JsonObject = dict.fromkeys(f for f in shape.fields.values() if f != META)
+    meta = {}
+    for key, value in raw.items():
+        if (field := shape.fields[key]) == META:
+            meta[meta_key(key, shape)] = value
+        elif not _is_blank(value) and given[field] is None:
+            given[field] = value
+    given |= {field: value for field, value in shape.defaults.items() if given.get(field) is None}
+    if isinstance(given.get("task"), dict):
+        meta["task"] = given["task"]
+        given |= _task_within(given["task"])
+    label = text(given.pop("name", None))
+    fields = {field: understood(field, value, shape) for field, value in given.items()}
+    if shape.holds == words.SEATS and any(plain(str(v)) in words.RETIRED for v in meta.values()):
+        fields["retired"] = True
+    if shape.holds in (words.GOALS, words.TASKS):
+        label, fields["title"] = label or fields.get("title"), fields.get("title") or label
+    if not label:
+        which = "seat" if shape.holds in (words.SEATS, words.CURRENT) else "name or title"
+        raise Unsure(f"it gives no {which}", "fields: {KEY: name}  # or: defaults: {name: NAME}")
+    if shape.holds == words.SEATS and "machine" not in fields:
+        raise Unsure("no key says which machine", "fields: {KEY: machine}")
+    return Line(place, raw, name_for(label), fields | {META: meta or None})
+
+
+def meta_key(key: str, shape: Shape) -> str:
+    if key == GROUP and shape.layout.path:
+        return shape.layout.path[-1]
+    return key.strip("()") if key in (words.KEY, words.VALUE, GROUP) else key
+
+
+def _task_within(nested: JsonObject) -> JsonObject:
+    found: JsonObject = {}
+    for field, ours in (("task", "name"), ("title", "title"), ("status", "status")):
+        sure, spare = words.FIELDS[words.TASKS][ours]
+        values = [v for word in (*sure, *spare) for k, v in nested.items() if plain(k) == word]
+        found |= {field: values[0]} if values else {}
+    return {"task": found.get("title")} | found
+
+
+def _is_blank(value: Json) -> bool:
+    return value in (None, [], {}) or (isinstance(value, str) and not value.strip())
+
+
+def name_for(label: str) -> str:
+    """An id keeps its spelling as far as a name allows. A sentence is also cut short."""
+    name = names.nearest_name(label)
+    if name != names.fold(label.strip()):
+        name = re.sub("-{2,}", "-", name)
+        if " " in label.strip() or not label.isascii():
+            name = name.encode()[:_DERIVED_NAME_BYTES].decode(errors="ignore").rstrip("-")
+    if not name:
+        raise ValueError(f"{shown(label)} cannot be made into a name")
+    return name
+
+
+def understood(field: str, value: Json, shape: Shape) -> Json:
+    if _is_blank(value):
+        return None
+    if field == "status":
+        return _status(value, shape)
+    if field == "priority":
+        return _priority(value, shape)
+    return _READERS.get(field, lambda _, given: text(given))(field, value)
+
+
+def text(value: Json) -> str | None:
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return "\n".join(filter(None, map(text, value))) or None
+    return None if _is_blank(value) else value.strip() if isinstance(value, str) else encode(value)
+
+
+def _one(field: str, value: Json) -> str | None:
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, dict | list | bool):
+        raise Unsure(f"its {field} is {shown(value)}, not one name", "fields: {KEY: meta}")
+    return None if plain(text(value) or "") in words.NOBODY else text(value)
+
+
+def _name(field: str, value: Json) -> str | None:
+    label = _one(field, value)
+    return label and name_for(label)
+
+
+def _several(field: str, value: Json) -> list[str] | None:
+    items = re.split("[,;，；、\n]", value) if isinstance(value, str) else value
+    labels = (_one(field, item) for item in (items if isinstance(items, list) else [items]))
+    return list(filter(None, labels)) or None
+
+
+def _criteria(_field: str, value: Json) -> list[str] | None:
+    return list(filter(None, map(text, value if isinstance(value, list) else [value]))) or None
+
+
+def _flag(field: str, value: Json) -> bool | None:
+    if plain(str(value)) not in (*words.YES, *words.NO):
+        raise Unsure(f"its {field} is {shown(value)}, not yes or no", "fields: {KEY: meta}")
+    return plain(str(value)) in words.YES or None
+
+
+def _status(value: Json, shape: Shape) -> str:
+    of_goal, word = shape.holds == words.GOALS, text(value) or ""
+    meanings = (goal.OPEN, goal.CLOSED) if of_goal else task.STATUSES
+    known = words.GOAL_STATUSES if of_goal else words.TASK_STATUSES
+    told = {plain(k): meaning for k, meaning in shape.statuses.items() if meaning in meanings}
+    ticked = words.FIELDS[shape.holds]["status"].spare
+    spelled = plain(word)
+    if isinstance(value, bool) or any(plain(key) in ticked for key in shape.fields):
+        spelled = "done" if spelled in words.YES else "todo" if spelled in words.NO else spelled
+    status = told.get(plain(word)) or known.get(spelled)
+    if status is None:
+        choices = " or ".join(meanings)
+        raise Unsure(f"{shown(word)} is no status known here", f"statuses: {{{word}: {choices}}}")
+    shape.statuses[word] = status
+    return status
+
+
+def _priority(value: Json, shape: Shape) -> int | None:
+    word = text(value) or ""
+    known = words.PRIORITIES | {plain(k): number for k, number in shape.priorities.items()}
+    digits = re.fullmatch(r"[pPｐＰ]?(-?\d{1,6})(\.0+)?", word)
+    if digits and word not in shape.priorities:
+        return int(digits[1])
+    if plain(word) in known:
+        return shape.priorities.setdefault(word, known[plain(word)])
+    if plain(word) in words.NOBODY:
+        return None
+    raise Unsure(f"{shown(word)} is no priority known here", f"priorities: {{{word}: NUMBER}}")
+
+
+_READERS: dict[str, Callable[[str, Json], Json]] = {
+    "machine": _name,
+    "owner": _name,
+    "task": _one,
+    "goal": _one,
+    "after": _several,
+    "criteria": _criteria,
+    "retired": _flag,
+}

@@ -1,0 +1,147 @@
+"""A task that arrives as it stands elsewhere, even where our own steps would not have led there.
+
+It is no short cut. It replaces only what an earlier snapshot brought, and what the policy demands
+of "done" it waives only for those whom the policy trusts with that.
+"""
+
+from ledger.core import names
+from ledger.core.intent import Intent
+from ledger.core.state import State
+from ledger.core.text import shown
+from ledger.core.values import JsonObject
+from ledger.model import cites, policy
+from ledger.model import task as model
+from ledger.model.policy import Policy
+from ledger.rules.verdict import Kind, Refusal, Verdict, edit
+from ledger.rules.wording import last_change, missing, refusal, values
+
+TASK = "snapshot.task"
+_MEANING = ("title", "notes", "goal", "after")
+
+
+def task(intent: Intent, state: State, _now: str) -> Verdict:
+    found = state.get(intent.subject)
+    old = found.fields if found else {}
+    fields = _spelled(intent.data)
+    new = {"status": model.TODO} | old | fields
+    objection = (
+        _malformed(intent, new)
+        or _worked_on(intent, state)
+        or _short_of_policy(intent, state, old, new)
+        or _bad_links(intent.subject, fields, state)
+        or (_cycle(intent.subject, fields, state) if found else None)
+    )
+    if objection:
+        return objection
+    cited = cites.current(state, [f"goal/{new['goal']}"] if new.get("goal") else [])
+    fields |= {"status": new["status"], "cites": cited or None}
+    fields["turn"] = _turn(intent, state, old, new)
+    if new["status"] != model.BLOCKED:
+        fields["blocked"] = None
+    return [edit(intent.subject, minor=_is_progress(old, new), **fields)]
+
+
+def _spelled(data: JsonObject) -> JsonObject:
+    fields = {name: value for name, value in data.items() if name != "current"}
+    for name in ("owner", "goal"):
+        if data.get(name):
+            fields[name] = names.fold(data[name])
+    if data.get("after") is not None:
+        fields["after"] = list(dict.fromkeys(map(names.fold, data["after"]))) or None
+    if data.get("priority") is not None:
+        fields["priority"] = int(data["priority"])
+    return fields
+
+
+def _malformed(intent: Intent, new: JsonObject) -> Refusal | None:
+    if not intent.origin:
+        return refusal(
+            "invalid",
+            f"{TASK} is for imports, and needs an origin",
+            "To plan work here: ledger task add NAME TITLE",
+        )
+    if "title" not in new:
+        return refusal("invalid", "a new task needs data.title")
+    if new.get("owner") and not names.is_name(new["owner"]):
+        return refusal("invalid", f"data.owner is {shown(new['owner'])}, but {names.RULE}")
+    return None
+
+
+def _worked_on(intent: Intent, state: State) -> Refusal | None:
+    found = state.get(intent.subject)
+    last = state.entry(found.seq) if found else None
+    if found is None or last is None or last.intent.kind == TASK:
+        return None
+    return refusal(
+        "exists",
+        f"{found.subject} is worked on here, and no snapshot replaces that: {values(found)}",
+        last_change(state, found.subject),
+        "Change it by its own steps: ledger task --help",
+    )
+
+
+def _short_of_policy(
+    intent: Intent, state: State, old: JsonObject, new: JsonObject
+) -> Refusal | None:
+    if new["status"] not in (model.DONE, model.REVIEW) or old.get("status") == new["status"]:
+        return None
+    in_force = Policy.read(state)
+    subject = state.get(policy.SUBJECT)
+    applied = state.entry(subject.seq) if subject else None
+    if applied is None or not any(in_force.section("done").values()):
+        return None
+    roles = in_force.roles_of(intent.principal).values()
+    named = any(TASK in map(names.fold, role.get("kinds", ())) for role in roles)
+    if named or applied.intent.principal == intent.principal:
+        return None
+    return refusal(
+        "not-allowed",
+        f"the policy says what done takes, so {intent.principal} may not import a task as "
+        f"{new['status']}",
+        f"{policy.SUBJECT} was {last_change(state, policy.SUBJECT)}",
+        f"Import as {applied.intent.principal}, or in a role that lists {TASK} among its kinds.",
+    )
+
+
+def _bad_links(subject: str, fields: JsonObject, state: State) -> Refusal | None:
+    linked = [f"task/{name}" for name in fields.get("after") or ()]
+    if subject in linked:
+        return refusal("cycle", f"{names.name_of(subject)} cannot come after itself")
+    linked += [f"goal/{fields['goal']}"] if fields.get("goal") else []
+    return next((missing(name, "Import it first.") for name in linked if not state.get(name)), None)
+
+
+def _cycle(subject: str, fields: JsonObject, state: State) -> Refusal | None:
+    name, seen = names.name_of(subject), set(fields.get("after") or ())
+    waiting = list(seen)
+    while waiting and name not in seen:
+        earlier = set(model.Task.read(state, f"task/{waiting.pop()}").after) - seen
+        seen |= earlier
+        waiting += earlier
+    if name not in seen:
+        return None
+    return refusal(
+        "cycle",
+        f"{name} would wait for a task that waits for it",
+        "Remove one of those links in the source, and import it again.",
+    )
+
+
+def _turn(intent: Intent, state: State, old: JsonObject, new: JsonObject) -> int | None:
+    if not new.get("owner"):
+        return None
+    kept = int(old.get("turn", 0)) if old.get("owner") == new["owner"] else 0
+    latest = model.current(state, new["owner"]) if intent.data.get("current") else None
+    if latest and latest.subject != intent.subject:
+        return int(latest.fields.get("turn", 0)) + 1
+    return max(kept, 1) if intent.data.get("current") else kept
+
+
+def _is_progress(old: JsonObject, new: JsonObject) -> bool:
+    """As with the task's own steps, only an update, a drop or a reopening changes its meaning."""
+    was, now = old.get("status"), new["status"]
+    turned = was != now and (was in model.FINISHED or now == model.DROPPED)
+    return not turned and all(old.get(field) == new.get(field) for field in _MEANING)
+
+
+KINDS = {TASK: Kind(task, "task", "either", overwrites=True)}
