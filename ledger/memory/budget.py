@@ -8,10 +8,12 @@ from ledger.core.result import Result
 from ledger.core.state import State, Subject
 from ledger.core.text import counted
 from ledger.model import memory, recollection
+from ledger.model.recollection import Choice
 from ledger.views import memory as view
 
 GREEN, YELLOW, RED = "green", "yellow", "red"
 SHOWN, OVER_BUDGET, STALE = "shown", "over-budget", "stale"
+ADVICE = "Make room with `ledger forget` or `ledger memory compact`. See: ledger memory list SEAT"
 _YELLOW_PERCENT, _RED_PERCENT = 80, 95
 
 
@@ -58,9 +60,9 @@ def usage(state: State, seat: str) -> Usage:
     return _usage(state, seat, size, *counts.values())
 
 
-def glance(state: State, seat: str) -> Usage:
+def glance(state: State, seat: str, choice: Choice | None = None) -> Usage:
     """At the cost of MEMORY.md. Far past the budget, the figures are the least that they can be."""
-    choice = view.chosen(state, seat)
+    choice = choice or view.chosen(state, seat)
     size = sum(len(view.entry(each)) for each in (*choice.shown, *choice.too_long))
     return _usage(state, seat, size, len(choice.shown), len(choice.too_long), len(choice.stale))
 
@@ -81,8 +83,8 @@ def warning_after(client: Client, result: Result) -> str | None:
     seat = client.actor
 
     def warning(state: State) -> str | None:
-        shown = view.chosen(state, seat).shown
-        level = glance(state, seat).level
+        choice = view.chosen(state, seat)
+        shown, level = choice.shown, glance(state, seat, choice).level
         hidden = recollection.total(state, seat) - len(shown)
         if level == GREEN:
             return None

@@ -62,8 +62,8 @@ def kept(state: State, seat: str) -> Iterator[Subject]:
 
 
 def seats(state: State) -> list[str]:
-    """Those that have ever remembered something."""
-    return state.tags(AUTHOR)
+    """Those that are placed, or have ever remembered something."""
+    return sorted({*state.tags(AUTHOR), *(seat.name for seat in state.tagged("seat:open"))})
 
 
 def subject_of(scope: str, name: str) -> str:

@@ -1,5 +1,7 @@
 """MEMORY.md: as much of a seat's memory as its budget holds, and a count of the rest."""
 
+from collections.abc import Iterable
+
 from ledger.core.state import State, Subject
 from ledger.model import memory, recollection
 from ledger.model.recollection import Choice
@@ -15,8 +17,15 @@ def render(state: State, changed: set[str] | None) -> Files:
     scopes = {memory.SHARED}
     if changed is not None and len(changed) <= _WORTH_TELLING_APART:
         scopes = {each.fields["scope"] for each in map(state.get, changed) if each}
-    seats = memory.seats(state) if memory.SHARED in scopes else scopes
-    return {path_of(seat, FILE): _document(state, seat) for seat in seats}
+    return of_seats(state, None if memory.SHARED in scopes else scopes)
+
+
+def of_seats(state: State, seats: Iterable[str] | None) -> Files:
+    known = memory.seats(state)
+    return {
+        path_of(seat, FILE): _document(state, seat) if seat in known else None
+        for seat in (known if seats is None else seats)
+    }
 
 
 def _document(state: State, seat: str) -> bytes | None:

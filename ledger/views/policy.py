@@ -6,4 +6,4 @@ from ledger.views.render import Files
 
 
 def render(state: State, changed: set[str] | None) -> Files:
-    return {} if changed is None else memory.render(state, None)
+    return memory.of_seats(state, None) if changed else {}

@@ -1,0 +1,29 @@
+import click
+
+from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.times import at_option
+from ledger.memory import recall
+
+SECTION = "Memory"
+
+
+@click.command("recall", cls=Command)
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", type=int, default=recall.LIMIT, help=f"Default: {recall.LIMIT}.")
+@click.option("--everyone", is_flag=True, help="Other seats' own memories and notes too.")
+@click.option("--all", "archive", is_flag=True, help="The forgotten and the superseded too.")
+@at_option
+@fresh_option
+@pass_app
+def command(
+    app: App, query: tuple[str, ...], limit: int, everyone: bool, archive: bool, at: str | None
+) -> None:
+    """Search memories, notes, decisions and beliefs. What is stale comes with the value now.
+
+    \b
+    ledger recall 部署 timeout
+    """
+    rows = recall.recall(
+        app.client, " ".join(query), limit=limit, at=at, everyone=everyone, archive=archive
+    )
+    app.answer(rows, lambda: recall.in_words(rows))

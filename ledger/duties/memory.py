@@ -1,0 +1,70 @@
+"""Memory that is nearly full, and compactions: neither may pass in silence."""
+
+from typing import TYPE_CHECKING
+
+from ledger.client.client import Client
+from ledger.duties import Section
+from ledger.index.index import Index
+
+if TYPE_CHECKING:
+    from ledger.audit.panels import Panel
+
+_LISTED = 20
+
+
+def status(_client: Client, state: Index) -> list[Section]:
+    if not state.tags("memory:author:"):
+        return [Section("memory", {"full": {}, "compactions": []}, [])]
+    from ledger.memory import budget
+    from ledger.model import compaction, memory
+
+    levels = {seat: budget.glance(state, seat).level for seat in memory.seats(state)}
+    full = {seat: level for seat, level in levels.items() if level != budget.GREEN}
+    listed = ", ".join(f"{seat} ({level})" for seat, level in full.items())
+    lines = [f"Memory is nearly full: {listed} (ledger memory status)"] if full else []
+    waiting = list(state.tagged(compaction.WAITING, limit=_LISTED, reverse=True))
+    lines += map(compaction.in_words, waiting)
+    return [Section("memory", {"full": full, "compactions": [c.subject for c in waiting]}, lines)]
+
+
+def hourly(client: Client) -> None:
+    """Only the writer alerts, or seven machines would say the same."""
+    from ledger.memory import archive
+
+    if client.replica.read(lambda _: client.replica.is_writer):
+        _alert(client)
+    client.read(lambda state: archive.consult(client, state, lambda _: None))
+
+
+def _alert(client: Client) -> None:
+    from ledger.fleet import alerts
+    from ledger.memory import budget
+    from ledger.model import compaction, memory
+
+    usages = client.read(lambda state: [budget.usage(state, s) for s in memory.seats(state)])
+    for usage in usages:
+        for level in (budget.RED, budget.YELLOW):
+            problem = f"{usage.in_words()}. {budget.ADVICE}" if usage.level == level else None
+            # A move between yellow and red is announced by the level that begins.
+            if problem or usage.level != budget.RED:
+                recovery = f"the memory of {usage.seat} is no longer {level}"
+                alerts.condition(client.replica, f"memory:{usage.seat}:{level}", problem, recovery)
+    recent = client.read(lambda s: list(s.tagged(compaction.ALL, limit=_LISTED, reverse=True)))
+    for each in reversed(recent):
+        alerts.once(client.replica, f"{each.subject}@{each.version}", compaction.in_words(each))
+
+
+def board(_client: Client, state: Index) -> "list[Panel]":
+    from ledger.audit.panels import Cell, Table, Tone
+    from ledger.memory import budget
+    from ledger.model import memory, recollection
+
+    tones: dict[str, Tone] = {budget.GREEN: "good", budget.YELLOW: "warning", budget.RED: "bad"}
+    rows: list[list[Cell | str | int | None]] = [
+        [u.seat, Cell(u.level, tones[u.level]), u.budget, u.shown, total - u.shown]
+        for seat in memory.seats(state)
+        if (total := recollection.total(state, seat))
+        for u in [budget.glance(state, seat)]
+    ]
+    headings = ("Seat", "Level", "Budget", "Shown", "Not shown")
+    return [Table("Memory", headings, rows)] if rows else []

@@ -1,0 +1,141 @@
+"""Recall: the memories, notes, decisions and beliefs that bear on a query. The log has the last
+word: whatever cites a subject that has moved on comes last, beside the value now."""
+
+import time
+from typing import cast
+
+from ledger.client import past
+from ledger.client.client import Client
+from ledger.core import moments, names
+from ledger.core.errors import BadInput
+from ledger.core.state import State, Subject
+from ledger.core.text import shown
+from ledger.core.values import JsonObject
+from ledger.index.reader import Reader
+from ledger.memory import archive, words
+from ledger.memory.archive import OUT_OF_USE, Scope, Text
+from ledger.model import cites, memory
+
+LIMIT = 10
+STALE = "stale"
+_CANDIDATES_PER_ROW = 4
+_LONGEST_QUERY = 2000
+
+
+class _Then:
+    """Subjects as they were, each at the cost of its own history."""
+
+    def __init__(self, state: Reader, point: past.Point) -> None:
+        self._state, self._point = state, point
+
+    def get(self, subject: str) -> Subject | None:
+        return past.subject_at(self._state, subject, self._point)
+
+
+def recall(
+    client: Client,
+    query: str,
+    *,
+    limit: int = LIMIT,
+    at: past.At = None,
+    everyone: bool = False,
+    archive: bool = False,
+) -> list[JsonObject]:
+    """Of the actor's own and the shared, or with `everyone`, or no actor named, of every seat's.
+
+    `archive` adds what was forgotten, withdrawn or written over.
+    """
+    terms = words.terms(query[:_LONGEST_QUERY])
+    if not terms:
+        raise BadInput(f"there is no word to look for in {shown(query)}")
+    if not 0 < limit <= 1000:
+        raise BadInput("the limit is a number from 1 to 1000")
+    seat = None if everyone else client.named_actor
+
+    def ask(state: Reader) -> list[JsonObject]:
+        point = past.Point(state.head.seq) if at is None else past.point(state, at)
+        scope, enough = Scope(seat, point, archive), limit * _CANDIDATES_PER_ROW
+        scores = _scores(client, state, terms, scope, enough)
+        best = sorted(scores, key=lambda text: (-scores[text], -text.seq))[:enough]
+        then = cast(State, _Then(state, point))
+        now = time.time() if at is None else _seconds_at(state, point)
+        return _ranked(then, {text: scores[text] for text in best}, now, limit)
+
+    return client.read(ask)
+
+
+def _scores(
+    client: Client, state: Reader, terms: list[str], scope: Scope, enough: int
+) -> dict[Text, float]:
+    return archive.consult(client, state, lambda kept: kept.matches(terms, scope, enough))
+
+
+def _seconds_at(state: Reader, point: past.Point) -> float:
+    entry = state.entry(point.seq)
+    return moments.to_seconds(point.time or (entry.at if entry else state.head.at))
+
+
+def _ranked(state: State, scores: dict[Text, float], now: float, limit: int) -> list[JsonObject]:
+    half_lives = memory.decay_days(state)
+    rows: dict[tuple[str, str], tuple[float, JsonObject]] = {}
+    for text in sorted(scores, key=lambda text: text.seq):
+        if subject := state.get(text.subject):
+            row = _row(state, subject, text)
+            days = max(now - moments.to_seconds(row["at"]), 0) / 86400
+            half_life = None if row["pin"] else half_lives.get(row["type"])
+            fading = (1 + 0.5 ** (days / min(half_life, 1e9))) / 2 if half_life else 1
+            weight = fading * (0.4 if _is_outdated(row) else 1)
+            rows[text.subject, text.text] = scores[text] * weight, row
+    best = sorted(rows.values(), key=lambda pair: (-pair[0], -pair[1]["seq"]))[:limit]
+    return sorted((row for _, row in best), key=_is_outdated)
+
+
+def _is_outdated(row: JsonObject) -> bool:
+    return row["status"] in (STALE, *OUT_OF_USE)
+
+
+def _row(state: State, subject: Subject, text: Text) -> JsonObject:
+    fields = subject.fields
+    status = "withdrawn" if fields.get("retired") else fields.get("status", memory.KEPT)
+    moved = outdated(state, fields.get("cites")) if text.latest else []
+    if not text.latest:
+        status = memory.SUPERSEDED
+    elif moved and status not in OUT_OF_USE:
+        status = STALE
+    return {
+        "subject": subject.subject,
+        "type": fields.get("type", names.type_of(subject.subject)),
+        "seat": fields.get("seat", fields.get("by")),
+        "text": text.text,
+        "status": status,
+        "stale": moved,
+        "pin": bool(fields.get("pin")),
+        "at": fields.get("at", text.at) if text.latest else text.at,
+        "seq": text.seq,
+    }
+
+
+def outdated(state: State, cited: dict[str, int] | None) -> list[JsonObject]:
+    """Each cite that no longer holds, with the fields of its subject now."""
+    moved = filter(None, map(state.get, cites.moved(state, cited)))
+    return [
+        {"subject": s.subject, "cited": (cited or {})[s.subject], "version": s.version}
+        | {"fields": s.fields}
+        for s in moved
+    ]
+
+
+def in_words(rows: list[JsonObject]) -> str:
+    return "\n".join(line for row in rows for line in row_in_words(row)) or "Nothing was found."
+
+
+def row_in_words(row: JsonObject) -> list[str]:
+    status = [] if row["status"] in (memory.KEPT, "held", "shown") else [row["status"].upper()]
+    marks = [*status, row["type"], row["seat"], row["at"][:10], *["pinned"] * row["pin"]]
+    lines = [f"{row['subject']} ({', '.join(map(str, marks))})"]
+    lines += ["    " + line for line in row["text"].split("\n")]
+    return lines + [
+        f"  ! {moved['subject']} is at version {moved['version']}, not {moved['cited']}: "
+        + ", ".join(f"{k} = {shown(v, 200)}" for k, v in list(moved["fields"].items())[:4])
+        for moved in row["stale"]
+    ]
