@@ -121,34 +121,59 @@ class Ledger:
 
         return receipts.look_up(self._client.replica, id, wait)
 
-    def show(self, subject: str) -> JsonObject:
-        """`{"subject", "version", "fields"}`. Raises NotFound."""
+    def show(
+        self, subject: str, *, at: int | str | None = None, valid_at: str | None = None
+    ) -> JsonObject:
+        """`{"subject", "version", "fields"}`, now or `at` a seq or time. Raises NotFound."""
         from copy import deepcopy
 
-        found = self._client.read(lambda state: queries.existing(state, subject))
+        if at is None and valid_at is None:
+            found = self._client.read(lambda state: queries.existing(state, subject))
+        else:
+            from ledger.audit.travel import subject_then
+
+            found = self._client.read(lambda state: subject_then(state, subject, at, valid_at))
         return {
             "subject": found.subject,
             "version": found.version,
             "fields": deepcopy(found.fields),
         }
 
-    def why(self, subject: str, field: str | None = None) -> list[JsonObject]:
+    def why(
+        self, subject: str, field: str | None = None, *, deep: bool = False
+    ) -> list[JsonObject]:
         """What was asked of a subject and what changed, oldest first."""
         from ledger.audit.story import story
 
-        return self._client.read(lambda state: story(state, subject, field))
+        return self._client.read(lambda state: story(state, subject, field, deep=deep))
 
-    def log(self, *, limit: int = 20) -> list[JsonObject]:
-        """The last entries, oldest first."""
-        newest = "WHERE seq > (SELECT max(seq) FROM entries) - ? ORDER BY seq"
-        return self._client.read(lambda state: [e.to_json() for e in state.entries(newest, limit)])
+    def log(
+        self,
+        *,
+        limit: int | None = 20,
+        actor: str | None = None,
+        machine: str | None = None,
+        kind: str | None = None,
+        subject: str | None = None,
+        status: str | None = None,
+        since: int | str | None = None,
+        until: int | str | None = None,
+        text: str | None = None,
+    ) -> list[JsonObject]:
+        """The last entries that pass the filters of `ledger log`, oldest first."""
+        from ledger.audit import search
 
-    def tasks(self, *, finished: bool = False) -> list[JsonObject]:
+        parts = [[part] if part else [] for part in (actor, machine, kind, subject, status)]
+        wanted = search.Filter._make([*parts, since, until, text])
+        return self._client.read(lambda state: search.last(state, wanted, limit))
+
+    def tasks(self, *, finished: bool = False, at: int | str | None = None) -> list[JsonObject]:
         """The open tasks, or all of them, by status and then most urgent first."""
+        from ledger.client import past
         from ledger.model import task
 
         statuses = [s for s in task.STATUSES if finished or s not in task.FINISHED]
-        return self._client.read(lambda state: task.listing(state, statuses))
+        return past.read(self._client, at, lambda state: task.listing(state, statuses))
 
     def record(self, reference: str) -> bytes:
         """A record's content, by its subject, the start of its hash, or its file name."""

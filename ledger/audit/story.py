@@ -1,43 +1,68 @@
 """`why`: everything that was asked of a subject, and what each answer changed."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator
 
+from ledger.audit.history import Step, field_changes, steps
 from ledger.client import queries
-from ledger.core.entry import Entry
 from ledger.core.errors import NotFound, did_you_mean
 from ledger.core.text import shown
 from ledger.core.values import JsonObject
 from ledger.index.reader import Reader
+from ledger.model import cites, feedback, record
 
 
-def story(state: Reader, text: str, field: str | None = None) -> list[JsonObject]:
+def story(
+    state: Reader, text: str, field: str | None = None, *, deep: bool = False
+) -> list[JsonObject]:
     """Oldest first, with the rejections unless a `field` is named."""
     subject = queries.subject_named(state, text)
     events = list(_events(state, subject))
     if not events:
         raise queries.unknown(state, subject)
-    if field is None:
-        return events
+    if field is not None:
+        events = _of_field(events, subject, field)
+    if deep:
+        events = sorted([*_behind(state, events), *events], key=lambda event: event["seq"])
+    return events
+
+
+def _of_field(events: list[JsonObject], subject: str, field: str) -> list[JsonObject]:
     known = {name for event in events for name in event["changes"]}
     if field not in known:
         raise NotFound(f"{subject} never had a field {shown(field)}{did_you_mean(field, known)}")
     return [e | {"changes": {field: e["changes"][field]}} for e in events if field in e["changes"]]
 
 
+def _behind(state: Reader, events: list[JsonObject]) -> Iterator[JsonObject]:
+    """The changes that made each cited version, then what those cited. Each comes once."""
+    waiting, root = deque(events), events[0]["subject"]
+    untold: dict[str, deque[JsonObject]] = {root: deque()}
+    while waiting:
+        citing = waiting.popleft()
+        for name, version in citing["cites"].items() if not citing["code"] else ():
+            if name not in untold:
+                untold[name] = deque(e for e in _events(state, name) if e["version"])
+            holds = cites.holds(state, name, version)
+            link = {"by": citing["subject"], "version": version, "holds": holds}
+            while untold[name] and untold[name][0]["version"] <= version:
+                waiting.append(untold[name].popleft() | {"cited": link})
+                yield waiting[-1]
+
+
 def _events(state: Reader, subject: str) -> Iterator[JsonObject]:
-    fields: JsonObject = {}
-    for entry in state.history(subject):
-        changes, version = {}, None
-        for change in (c for c in entry.receipt.changes if c.subject == subject):
-            for name, value in (change.set | dict.fromkeys(change.unset)).items():
-                changes[name] = {"from": fields.get(name), "to": value}
-                fields[name] = value
-            version = change.version
-        yield event(state, entry) | {"version": version, "changes": changes}
+    graded = defaultdict(list)
+    for each in state.tagged(feedback.about(subject)):
+        parts = {name: each.fields[name] for name in ("by", "seat", "severity", "text")}
+        graded[each.fields["seq"]].append(parts)
+    for step in steps(state, subject):
+        yield {"subject": subject} | _event(state, step) | {"feedback": graded[step.entry.seq]}
 
 
-def event(state: Reader, entry: Entry) -> JsonObject:
-    intent, receipt = entry.intent, entry.receipt
+def _event(state: Reader, step: Step) -> JsonObject:
+    entry, intent, receipt = step.entry, step.entry.intent, step.entry.receipt
+    changes = field_changes(step.before, step.after) if step.changed else {}
+    kept = changes["cites"]["to"] if "cites" in changes else None
     return {
         "seq": entry.seq,
         "at": entry.happened,
@@ -45,10 +70,26 @@ def event(state: Reader, entry: Entry) -> JsonObject:
         "machine": intent.machine,
         "kind": intent.kind,
         "why": intent.why,
-        "cites": intent.cites or {},
+        "data": intent.data,
+        "expect": intent.expect,
+        "cites": (kept if isinstance(kept, dict) else {}) | (intent.cites or {}),
+        "evidence": _evidence(state, step),
         "origin": intent.origin,
         "status": receipt.status,
         "code": receipt.code,
         "message": receipt.message,
         "commit": state.commit_of(entry.seq),
+        "version": step.after.version if step.after and step.changed else None,
+        "changes": changes,
     }
+
+
+def _evidence(state: Reader, step: Step) -> list[JsonObject]:
+    data = step.entry.intent.data
+    named = data.get("evidence") if isinstance(data, dict) else None
+    subjects = (record.subject_of(str(each)) for each in named) if isinstance(named, list) else ()
+    return [
+        {"subject": found.subject, "name": found.fields["name"], "path": found.fields["path"]}
+        for found in map(state.get, subjects)
+        if found
+    ]

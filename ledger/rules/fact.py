@@ -1,12 +1,14 @@
 """Facts: any JSON under a name, held to the user's own schemas."""
 
+from ledger.core import moments
 from ledger.core.intent import Intent
 from ledger.core.names import name_of
 from ledger.core.state import State
 from ledger.core.text import shown
+from ledger.core.values import JsonObject, same
 from ledger.model import schemas
 from ledger.model.policy import Policy
-from ledger.rules.verdict import Edit, Kind, Verdict, edit
+from ledger.rules.verdict import Edit, Kind, Verdict
 from ledger.rules.wording import refusal
 
 
@@ -20,11 +22,28 @@ def set_(intent: Intent, state: State, _now: str) -> Verdict:
                 f"The policy holds facts named {shown(pattern)} to {shown(schema, 200)}",
                 "A value that is not a string is given with --value-json.",
             )
-    return [Edit(intent.subject, {"value": value}, ("retired",))]
+    return _from_then_on(intent, state, {"value": value}, "retired")
 
 
-def unset(intent: Intent, _state: State, _now: str) -> Verdict:
-    return [edit(intent.subject, value=None, retired=True)]
+def unset(intent: Intent, state: State, _now: str) -> Verdict:
+    return _from_then_on(intent, state, {"retired": True}, "value")
+
+
+def _from_then_on(intent: Intent, state: State, fields: JsonObject, gone: str) -> Verdict:
+    """Without `valid_from` it holds from its entry on, unless it only repeats what is there."""
+    if "valid_from" not in intent.data:
+        before = state.get(intent.subject)
+        old = {k: v for k, v in before.fields.items() if k != "valid_from"} if before else {}
+        return [] if same(old, fields) else [Edit(intent.subject, fields, (gone, "valid_from"))]
+    try:
+        start = moments.zoned(intent.data["valid_from"])
+    except (ValueError, OverflowError):
+        return refusal(
+            "invalid",
+            f"data.valid_from is {shown(intent.data['valid_from'])}",
+            "Give an ISO 8601 time with a zone, as in 2026-09-11T14:00+08:00.",
+        )
+    return [Edit(intent.subject, fields | {"valid_from": start}, (gone,))]
 
 
 KINDS = {

@@ -3,8 +3,21 @@ import click
 from ledger.cli import listing
 from ledger.cli.app import Group
 from ledger.cli.writing import Write, json_option, minor_option, subject_of, writes
+from ledger.core.values import JsonObject
 
 SECTION = "Write"
+
+_valid_from_option = click.option(
+    "--valid-from", metavar="TIME", help="Since when it has been so. Default: from now on."
+)
+
+
+def _validity(valid_from: str | None) -> JsonObject:
+    if valid_from is None:
+        return {}
+    from ledger.intake import times
+
+    return {"valid_from": times.moment(valid_from)}
 
 
 @click.group("fact", cls=Group)
@@ -16,9 +29,17 @@ def command() -> None:
 @click.argument("name")
 @click.argument("value", required=False)
 @click.option("--value-json", metavar="JSON", help="The value, where it is not a string.")
+@_valid_from_option
 @minor_option
 @writes
-def set_(write: Write, name: str, value: str | None, value_json: str | None, minor: bool) -> None:
+def set_(
+    write: Write,
+    name: str,
+    value: str | None,
+    value_json: str | None,
+    valid_from: str | None,
+    minor: bool,
+) -> None:
     """Set a fact. VALUE is a string.
 
     \b
@@ -28,19 +49,20 @@ def set_(write: Write, name: str, value: str | None, value_json: str | None, min
     if (value is None) == (value_json is None):
         raise click.UsageError("give either VALUE or --value-json")
     data = {"value": json_option(value_json, "--value-json") if value is None else value}
-    write.submit("fact.set", subject_of("fact", name), data, minor=minor)
+    write.submit("fact.set", subject_of("fact", name), data | _validity(valid_from), minor=minor)
 
 
 @command.command()
 @click.argument("name")
+@_valid_from_option
 @writes
-def unset(write: Write, name: str) -> None:
+def unset(write: Write, name: str, valid_from: str | None) -> None:
     """Retire a fact.
 
     \b
     ledger fact unset db.host --expect 1 --why "the database is gone"
     """
-    write.submit("fact.unset", subject_of("fact", name))
+    write.submit("fact.unset", subject_of("fact", name), _validity(valid_from))
 
 
 command.add_command(listing.command_for("fact", ("value",)))

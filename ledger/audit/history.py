@@ -1,0 +1,44 @@
+"""One subject's history, step by step, and how two of its versions differ."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ledger.core.entry import Entry
+from ledger.core.state import State, Subject, fold
+from ledger.core.values import JsonObject, same
+
+
+class Step(NamedTuple):
+    entry: Entry
+    before: Subject | None
+    after: Subject | None
+
+    @property
+    def changed(self) -> bool:
+        return self.after is not self.before
+
+
+def steps(state: State, subject: str) -> Iterator[Step]:
+    """Every entry that named or changed `subject`, oldest first."""
+    after = None
+    for entry in state.history(subject):
+        before = after
+        for change in entry.receipt.changes:
+            if change.subject == subject:
+                after = fold(after, change, entry.seq)
+        yield Step(entry, before, after)
+
+
+def field_changes(before: Subject | None, after: Subject | None) -> JsonObject:
+    old, new = (subject.fields if subject else {} for subject in (before, after))
+    return {
+        name: {"from": old.get(name), "to": new.get(name)}
+        for name in new | old
+        if not (name in old and name in new and same(old[name], new[name]))
+    }
+
+
+def difference(name: str, before: Subject | None, after: Subject | None) -> JsonObject:
+    """A row of `diff` or `replay`. A version is null where the subject does not exist."""
+    versions = {"from": before and before.version, "to": after and after.version}
+    return {"subject": name, "version": versions, "changes": field_changes(before, after)}
