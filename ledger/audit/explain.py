@@ -9,7 +9,7 @@ from ledger.core.entry import Entry
 from ledger.core.state import Subject
 from ledger.core.values import JsonObject, same
 from ledger.index.reader import Reader
-from ledger.model import cites, machine
+from ledger.model import cites, effect, machine
 from ledger.model.policy import Policy
 from ledger.rules.permission import sole_writer
 from ledger.store.objects import Objects
@@ -101,7 +101,22 @@ def _idempotency(state: Reader, subject: Subject, changes: list[Step]) -> JsonOb
 
 def _effects(state: Reader, subject: Subject) -> list[JsonObject]:
     """The side effects that are this subject, ran for it, or cited it."""
-    return []
+    naming = state.entries(
+        "WHERE kind = 'effect.start' AND status = 'accepted' AND instr(line, ?)",
+        subject.name.encode(),
+    )
+    found = (state.get(name) for name in dict.fromkeys(entry.intent.subject for entry in naming))
+    return [
+        {"subject": each.subject, "status": each.fields["status"]}
+        | {"key": effect.idempotency_key(state, each.name)}
+        for each in found
+        if each and subject.subject in _concerns(each)
+    ]
+
+
+def _concerns(run: Subject) -> set[str]:
+    links = (f"{link}/{run.fields.get(link, '')}" for link in ("task", "approval", "wake"))
+    return {run.subject, *links, *run.fields.get("cites", ())}
 
 
 def _cites(state: Reader, subject: Subject) -> JsonObject:

@@ -1,0 +1,104 @@
+"use strict";
+// A layered drawing: whatever comes first lies to the left of what rests on it.
+
+const NODE = { width: 188, height: 46, across: 44, down: 12, lane: 6 };
+const MOST_LANES = 3000;
+
+function layOut(nodes, edges) {
+  const places = new Map(nodes.map((node) => [node.subject, { node, before: [], after: [] }]));
+  for (const [from, to] of edges) {
+    if (from !== to && places.has(from) && places.has(to)) join(places.get(from), places.get(to));
+  }
+  const all = [...places.values()];
+  const isLinked = (place) => place.before.length + place.after.length > 0;
+  const linked = all.filter(isLinked);
+  assignLayers(linked);
+  const lanes = { left: MOST_LANES };
+  const drawing = { places: [], width: 0, height: 0 };
+  for (const group of components(linked)) {
+    const members = [...group, ...addLanes(group, lanes)];
+    drawing.height = arrange(members, drawing.height) + NODE.down;
+    drawing.places.push(...members);
+  }
+  for (const place of drawing.places) drawing.width = Math.max(drawing.width, place.x + NODE.width);
+  return { ...drawing, loose: all.filter((place) => !isLinked(place)).map((place) => place.node) };
+}
+
+function join(from, to) {
+  from.after.push(to);
+  to.before.push(from);
+}
+
+function assignLayers(places) {
+  const visit = (place) => {
+    if (place.layer === undefined) {
+      place.layer = 0; // A cycle ends here.
+      place.layer = Math.max(-1, ...place.before.map(visit)) + 1;
+    }
+    return place.layer;
+  };
+  places.forEach(visit);
+}
+
+function components(places) {
+  const seen = new Set();
+  const groups = [];
+  for (const start of places) {
+    if (seen.has(start)) continue;
+    const group = new Set([start]);
+    for (const place of group) {
+      seen.add(place);
+      for (const next of [...place.before, ...place.after]) group.add(next);
+    }
+    groups.push(places.filter((place) => group.has(place)));
+  }
+  return groups;
+}
+
+// An edge that skips layers gets a lane in each, so that it never runs behind a node.
+function addLanes(group, lanes) {
+  const added = [];
+  for (const from of group) {
+    for (const to of from.after.filter((next) => next.layer > from.layer + 1)) {
+      if ((lanes.left -= to.layer - from.layer - 1) < 0) return added;
+      from.after.splice(from.after.indexOf(to), 1);
+      to.before.splice(to.before.indexOf(from), 1);
+      let last = from;
+      while (last.layer + 1 < to.layer) {
+        const lane = { layer: last.layer + 1, before: [], after: [] };
+        join(last, lane);
+        added.push((last = lane));
+      }
+      join(last, to);
+    }
+  }
+  return added;
+}
+
+// Each place goes as near as it can to the middle of what it rests on. Returns the lowest edge.
+function arrange(places, top) {
+  const layers = [];
+  for (const place of places) (layers[place.layer] ??= []).push(place);
+  let bottom = top;
+  layers.forEach((layer) => {
+    for (const place of layer) {
+      const ys = place.before.map((earlier) => earlier.y).filter((y) => y !== undefined);
+      place.wanted = ys.length ? ys.reduce((sum, y) => sum + y) / ys.length : top;
+    }
+    let free = top;
+    for (const place of layer.sort((one, other) => one.wanted - other.wanted)) {
+      const half = (place.node ? NODE.height : NODE.lane) / 2;
+      place.x = place.layer * (NODE.width + NODE.across);
+      place.y = Math.max(free + half, place.wanted - (layer.length > 1 ? NODE.height / 2 : 0));
+      free = place.y + half + (place.node ? NODE.down : NODE.lane);
+      bottom = Math.max(bottom, place.y + half);
+    }
+  });
+  return bottom;
+}
+
+function edgePath(from, to) {
+  const [start, bend] = [from.x + NODE.width, NODE.across / 2];
+  const curve = `M${start} ${from.y}C${start + bend} ${from.y} ${to.x - bend} ${to.y} ${to.x} ${to.y}`;
+  return curve + (to.node ? "m-6 -4l6 4l-6 4" : `h${NODE.width}`);
+}
