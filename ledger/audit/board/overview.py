@@ -71,7 +71,9 @@ def _earlier(step: Task) -> list[str]:
 def _node(state: Reader, step: Task) -> Node:
     status = "stale" if (stale := step.stale(state)) else step.status.replace("_", " ")
     detail = " · ".join(filter(None, (status, step.name, step.owner)))
-    return Node(step.subject, step.title, detail, "warning" if stale else _TONES.get(step.status, "plain"))
+    return Node(
+        step.subject, step.title, detail, "warning" if stale else _TONES.get(step.status, "plain")
+    )
 
 
 def backup(replica: Replica, state: Reader) -> Table:
@@ -98,9 +100,7 @@ def backup(replica: Replica, state: Reader) -> Table:
 
 
 def fleet(roster: list[JsonObject]) -> Table:
-    rows = [
-        [row["machine"], row["role"], _seen(row), row["lag"], row["waiting"]] for row in roster
-    ]
+    rows = [[row["machine"], row["role"], _seen(row), row["lag"], row["waiting"]] for row in roster]
     return Table("Fleet", ("Machine", "Role", "Last seen", "Lag", "Waiting"), rows)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from ledger.audit.board import overview, timeline
-from ledger.audit.panels import Cell, Graph, Panel
+from ledger.audit.panels import Graph, Panel
 from ledger.core import layout, moments
 from ledger.core.errors import BadInput
 from ledger.core.text import counted, entries
@@ -26,7 +26,9 @@ def destination(replica: Replica, folder: Path) -> Path:
     if folder.is_relative_to(replica.root):
         top = folder.relative_to(replica.root).as_posix().partition("/")[0]
         if layout.is_protected(top) or top.casefold() == ".git":
-            raise BadInput(f"the ledger keeps {replica.root / top} for itself. Name another folder.")
+            raise BadInput(
+                f"the ledger keeps {replica.root / top} for itself. Name another folder."
+            )
     if any(each.exists() and not each.is_dir() for each in (folder, *folder.parents)):
         raise BadInput(f"a file is in the way of {folder}. Name a folder.")
     page = folder / "index.html"
@@ -44,7 +46,7 @@ def contents(
     replica: Replica, state: Reader, roster: list[JsonObject], extra: Sequence[Panel]
 ) -> JsonObject:
     plan = overview.plan(state)
-    top = _as_json(
+    top: JsonObject = _as_json(
         {
             "tasks": overview.task_counts(state),
             "machines": overview.machines(state),
