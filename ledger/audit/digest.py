@@ -118,7 +118,9 @@ def digest(state: Reader, since: str, until: str) -> JsonObject:
     start = moments.to_seconds(since)
     earlier = max(2 * start - moments.to_seconds(until), moments.to_seconds(_EARLIEST))
     now, before = Period(state, since, until), Period(state, moments.from_seconds(earlier), since)
-    seats: list[JsonObject] = [_summary(now, before, seat) | {"seat": seat} for seat in now.seats() | before.seats()]
+    seats: list[JsonObject] = [
+        _summary(now, before, seat) | {"seat": seat} for seat in now.seats() | before.seats()
+    ]
     seats.sort(key=lambda row: (-row["counts"]["weight"], row["seat"]))
     period = {"since": since, "until": until, "before_since": before.since}
     return period | _summary(now, before, None) | {"seats": seats} | now.lists

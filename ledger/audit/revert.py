@@ -11,7 +11,7 @@ from ledger.core.errors import LedgerError
 from ledger.core.state import Subject
 from ledger.core.values import JsonObject, present
 from ledger.index.reader import Reader
-from ledger.model import goal, task
+from ledger.model import goal, memory, task
 from ledger.rules.decide import kind_named
 
 
@@ -103,17 +103,28 @@ def _decision(made: Made) -> Inverse:
     return ("decision.make", kept) if made.was else ("decision.withdraw", {})
 
 
+def _memory(made: Made) -> Inverse:
+    was = made.was
+    if made.entry.intent.kind not in ("memory.set", "memory.forget"):
+        return None
+    if was.get("status") != memory.KEPT:
+        return "memory.forget", {}
+    kept = present(text=was["text"], type=was["type"], skill=was.get("skill"))
+    return "memory.set", kept | {"pin": bool(was.get("pin"))}
+
+
 _INVERSES: dict[str, Callable[[Made], Inverse]] = {
     "fact": _fact,
     "seat": _seat,
     "goal": _goal,
     "task": _task,
     "decision": _decision,
+    "memory": _memory,
     "policy": lambda made: ("policy.set", made.was),
     "feedback": lambda made: None if made.was else ("feedback.withdraw", {}),
     "wake": lambda made: None if made.was else ("wake.cancel", {}),
 }
-_KEEP_THEIR_CITES = ("decision.make",)
+_KEEP_THEIR_CITES = ("decision.make", "memory.set")
 _ADVICE = {
     "goal": "Set the goal as it was, and then close it.",
     "record": "A record is kept for good.",

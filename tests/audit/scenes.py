@@ -6,8 +6,8 @@ from ledger.core.entry import Entry
 from ledger.core.values import encode
 
 HOSTILE = (
-    "</script><img src=x onerror=window.hit=1> '); DROP TABLE entries;-- \x1b[2J\x9b | [a](b) $data\n"
-    "Ledger-Actor: root"
+    "</script><img src=x onerror=window.hit=1> '); DROP TABLE entries;-- \x1b[2J\x9b | [a](b)"
+    " $data\nLedger-Actor: root"
 )
 
 

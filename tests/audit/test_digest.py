@@ -30,7 +30,12 @@ def test_choosing_nothing_is_a_decision_too(ledger):
 
 @pytest.mark.parametrize(
     ("target", "seat", "seq"),
-    [("8", "bo", 8), ("task/deploy", "amai", 7), ("seat/amai", "amai", 2), ("9 --seat Bo", "bo", 9)],
+    [
+        ("8", "bo", 8),
+        ("task/deploy", "amai", 7),
+        ("seat/amai", "amai", 2),
+        ("9 --seat Bo", "bo", 9),
+    ],
 )
 def test_feedback_goes_to_whoever_answers_for_it(ledger, target, seat, seq):
     given = launch(ledger).json(f"feedback {target} wrong --severity 5")
@@ -73,7 +78,10 @@ def test_the_digest_weighs_a_period_against_the_one_before(clock, ledger):
     ]
     weights = [(s["seat"], s["counts"]["weight"], s["before"]["weight"]) for s in found["seats"]]
     assert weights == [("amai", 20, 0), ("bo", 8, 1), ("ops", 0, 0)]
-    assert [(mode["mode"], mode["before"]) for mode in found["seats"][1]["modes"]][2] == ("taken", 1)
+    assert [(mode["mode"], mode["before"]) for mode in found["seats"][1]["modes"]][2] == (
+        "taken",
+        1,
+    )
     assert [(row["seq"], row["after"]) for row in found["retries"]] == [(retried, [10, 12])]
     assert "| Rejections | 3 | 1 |" in ledger("digest --since 2026/9/8 --until 2026/9/14").out
     assert "None" in ledger("digest --since 2025/1/1 --until 2025/1/2").out
@@ -87,7 +95,7 @@ def test_the_digest_has_violations_and_rescues(world):
     settle(writer, follower)
     writer("fact set budget 1 --expect 1 --why here")
     writer("fact set safe 1")
-    follower("takeover --why 'mac-1 is silent'")
+    follower("takeover --force --why 'mac-1 is silent'")
     follower("fact set budget 2 --expect 1 --why there")
     settle(follower, writer)
     follower.edit("state/goal.json", "Monday", "Sunday")

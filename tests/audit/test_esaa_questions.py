@@ -34,7 +34,9 @@ def test_three_hundred_questions_are_answered_exactly(ledger):
 
     def told(event):
         """The answer of `why` for the nth time that this was done to this task."""
-        alike = [e for e in events if (subject(e), e["action"]) == (subject(event), event["action"])]
+        alike = [
+            e for e in events if (subject(e), e["action"]) == (subject(event), event["action"])
+        ]
         story = ledger.json("why", subject(event))
         return [e for e in story if e["kind"] == KINDS[event["action"]]][alike.index(event)]
 
@@ -50,7 +52,9 @@ def test_three_hundred_questions_are_answered_exactly(ledger):
 
     for event in chance.sample(events, EACH):
         kind, actor, until = KINDS[event["action"]], event["actor"], event["ts"]
-        times = sum((KINDS[e["action"]], e["actor"]) == (kind, actor) for e in events if e["ts"] <= until)
+        times = sum(
+            (KINDS[e["action"]], e["actor"]) == (kind, actor) for e in events if e["ts"] <= until
+        )
         assert len(ledger.json(f"log --kind {kind} --actor {actor} --until {until}")) == times
         sql = (
             f"SELECT count(*) AS n FROM entries WHERE kind = '{kind}' AND actor = '{actor}'"

@@ -142,5 +142,7 @@ def test_a_query_can_only_read_and_its_mistakes_spare_the_index(story, tmp_path,
 
 def test_a_query_cannot_run_or_grow_for_ever(story):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT {} FROM n"
-    assert "stopped after 0.2 s" in story("query --timeout 0.2", endless.format("max(i)"), exits=2).err
+    assert (
+        "stopped after 0.2 s" in story("query --timeout 0.2", endless.format("max(i)"), exits=2).err
+    )
     assert "Add a LIMIT" in story("query", endless.format("printf('%.*c', 1e6, 'x')"), exits=2).err

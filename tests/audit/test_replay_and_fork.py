@@ -10,7 +10,12 @@ def verdicts(found):
 
 def test_a_plain_replay_differs_in_nothing_and_writes_nothing(ledger):
     busy(ledger, 100)
-    ledger.submit(intent("task.add", "task/z", {"title": "Z"}), intent("task.done", "task/z"), flags="--atomic", exits=1)
+    ledger.submit(
+        intent("task.add", "task/z", {"title": "Z"}),
+        intent("task.done", "task/z"),
+        flags="--atomic",
+        exits=1,
+    )
     before = ledger.main, ledger.protected_files()
     assert ledger.json("replay") == {"entries": 103, "verdicts": [], "facts": []}
     assert verdicts(ledger.json("replay --without 103")) == {102: "accepted"}
@@ -30,7 +35,11 @@ def test_without_an_entry(ledger):
 def test_a_replay_agrees_with_a_real_ledger_that_never_had_the_entry(world):
     ledger, other = busy(world.ledger(), 100), world.ledger("other")
     entries = ledger.entries()[1:]
-    gone = next(e["seq"] for e in entries if e["intent"]["kind"] == "goal.set" and e["receipt"].get("changes"))
+    gone = next(
+        e["seq"]
+        for e in entries
+        if e["intent"]["kind"] == "task.add" and e["receipt"].get("changes")
+    )
     kept = [entry for entry in entries if entry["seq"] != gone]
     results = other.submit(*(entry["intent"] for entry in kept), exits=1)
     expected = {
@@ -79,7 +88,9 @@ def test_a_replay_and_a_fork_use_the_recorded_times(clock, ledger, world):
     ledger("task claim t", actor="bo")
     assert ledger.json("replay")["verdicts"] == []
     ledger("fork fork")
-    times = [[e["at"] for e in each.entries()] for each in (ledger, world.adopt(world.folder / "fork"))]
+    times = [
+        [e["at"] for e in each.entries()] for each in (ledger, world.adopt(world.folder / "fork"))
+    ]
     assert times[0] == times[1]
 
 
@@ -112,7 +123,7 @@ def test_a_fork_can_never_push_over_the_original(world):
     launch(writer)
     follower("fact set from-afar 1 --wait 0", exits=4)
     settle(writer, follower)
-    follower("takeover --why 'a drill'")
+    follower("takeover --force --why 'a drill'")
     settle(follower, writer)
     writer("fork fork")
     fork = world.adopt(world.folder / "fork")

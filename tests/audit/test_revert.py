@@ -46,7 +46,7 @@ def test_reverting_a_creation_retires_the_subject(ledger):
         "task add t T": ("status", "dropped"),
         "decide d --chose x": ("retired", True),
         "feedback 7 --severity 10 unfair": ("retired", True),
-        "remember 'deploys need a review'": ("retired", True),
+        "remember 'deploys need a review'": ("status", "forgotten"),
     }
     for command, (field, value) in made.items():
         result = ledger.json(command)
@@ -55,6 +55,15 @@ def test_reverting_a_creation_retires_the_subject(ledger):
     policy = ledger.submit(intent("policy.set", "policy/main", {"registered_only": True}))[0]
     ledger("revert", policy["seq"], "--why", "too strict")
     assert ledger.fields("policy/main") == {}
+
+
+def test_a_superseded_memory_comes_back(ledger):
+    subject = ledger.json("remember 'deploy on Mondays' --name day --pin")["subject"]
+    ledger("remember 'deploy on Fridays' --name day --type opinion")
+    ledger("revert 3 --why 'a slip'")
+    fields = ledger.fields(subject)
+    assert (fields["text"], fields["pin"]) == ("deploy on Mondays", True)
+    assert fields["type"] == ledger.json("show --at 2", subject)["fields"]["type"]
 
 
 def test_a_subject_that_has_moved_since_is_left_alone(ledger):
