@@ -7,6 +7,7 @@ demo: .venv/.product
 	$(BIN)/ledger demo
 
 test: .venv/.tools
+	$(BIN)/python -m compileall -q ledger
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/.tools

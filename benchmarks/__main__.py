@@ -1,6 +1,7 @@
 """Run suites, and put each one's table into docs/performance.md."""
 
 import argparse
+import compileall
 import re
 import tempfile
 from importlib import import_module
@@ -36,6 +37,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"no suite {', '.join(unknown)}; there are {', '.join(SUITES)}")
+    compileall.compile_dir(HERE.parent / "ledger", quiet=1)  # As pip does for a wheel.
     with tempfile.TemporaryDirectory(prefix="ledger-bench-", ignore_cleanup_errors=True) as folder:
         isolate(Path(folder))
         bench = Bench(Path(folder), long=options.long, repeats=options.repeats)

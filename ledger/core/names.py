@@ -1,6 +1,7 @@
 """Names and subjects. A Mac's disk tells apart neither letter case nor Unicode forms."""
 
 import unicodedata
+from functools import lru_cache
 
 from ledger.core import limits
 from ledger.core.errors import BadInput
@@ -27,6 +28,7 @@ def _continues_name(character: str) -> bool:
     return character.isalnum() or unicodedata.category(character).startswith("M")
 
 
+@lru_cache(256)
 def name(text: str, role: str = "name") -> str:
     """`text` in its one spelling, or an error that says which `role` it was to play."""
     folded = fold(text.strip())

@@ -34,7 +34,7 @@ class Result(NamedTuple):
         intent, receipt = entry.intent, entry.receipt
         if receipt.duplicate_of and (first := state.entry(receipt.duplicate_of)):
             return cls.of(first, state, duplicate=True)
-        version = next((c.version for c in receipt.changes if c.subject == intent.subject), None)
+        version = {change.subject: change.version for change in receipt.changes}.get(intent.subject)
         if version is None and (now := state.get(intent.subject)):
             version = now.version
         verdict = (duplicate, receipt.code, receipt.message)

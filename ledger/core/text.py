@@ -15,7 +15,7 @@ def printable(text: str) -> str:
 
 def one_line(text: str, width: int | None = None) -> str:
     """`text` on one line, cut to `width` characters."""
-    line = text.translate(_ONE_LINE)
+    line = text if text.isprintable() else text.translate(_ONE_LINE)
     return line if width is None or len(line) <= width else line[: width - 1] + "…"
 
 

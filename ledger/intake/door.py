@@ -13,6 +13,7 @@ from ledger.intake import secrets
 
 FIELDS = Intent._fields[: Intent._fields.index("batch")]
 """What a user may give. The rest is filled in on the way to the writer."""
+_NESTING = (dict, list, tuple)
 
 
 def new_id() -> str:
@@ -47,7 +48,7 @@ class Door:
             expect=_expect(fields.get("expect")),
             why=_text(fields, "why") or None if "why" in fields else None,
             key=_key(fields),
-            cites=_cites(fields.get("cites", {})) or None,
+            cites=_cites(fields["cites"]) or None if "cites" in fields else None,
             minor=_flag(fields, "minor"),
             origin=_origin(fields["origin"], self._actor()) if "origin" in fields else None,
         )
@@ -76,12 +77,12 @@ def check_content(request: JsonObject, allowed: Sequence[str], *, slack_bytes: i
 def _check_shape(value: Json, level: int) -> None:
     if level > limits.INTENT_LEVELS:
         raise BadInput(f"the intent is nested deeper than {limits.INTENT_LEVELS} levels")
-    if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
+    if isinstance(value, dict) and not set(map(type, value)) <= {str}:
         raise BadInput("the intent is not JSON: every key must be a string")
     for item in value.values() if isinstance(value, dict) else value:
-        if isinstance(item, tuple):
-            raise BadInput("the intent is not JSON: give a list, not a tuple")
-        if isinstance(item, dict | list):
+        if isinstance(item, _NESTING):
+            if isinstance(item, tuple):
+                raise BadInput("the intent is not JSON: give a list, not a tuple")
             _check_shape(item, level + 1)
 
 

@@ -7,7 +7,6 @@ from typing import IO, Any
 from ledger.core import limits
 from ledger.core.errors import BadInput
 from ledger.core.intent import Intent
-from ledger.core.values import encode
 
 
 class Spool:
@@ -34,7 +33,7 @@ class Spool:
             self._runs.append(self._store(self._run))
             self._run, self._run_bytes = [], 0
         self._run.append(intent)
-        self._run_bytes += len(encode(intent.data)) + len(intent.why or "")
+        self._run_bytes += len(repr(intent.data)) + len(intent.why or "")
         self.count += 1
 
     def attach(self, sha256: str, content: bytes) -> None:

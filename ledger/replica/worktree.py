@@ -18,10 +18,11 @@ from ledger.guard.trees import REGULAR, SUBMODULE, File
 from ledger.replica import git_index
 from ledger.replica.aside import Shelf
 from ledger.replica.place import Place
-from ledger.store import files, history
+from ledger.store import files
 from ledger.store.objects import Unreadable
 from ledger.store.snapshot import Snapshot, file_of
 
+_FILES_LOOKED_AT = 600
 _READ_ONLY = 0o444
 _LITTER = (".DS_Store", ".swp", ".swo", "~")
 
@@ -55,6 +56,22 @@ def protected_on_disk(root: Path) -> Iterator[str]:
             waiting.extend(os.scandir(entry))
         elif not entry.name.endswith(_LITTER):
             yield os.path.relpath(entry, root)
+
+
+def _untouched_since_marker(place: Place) -> bool:
+    """Gives up on a large ledger, which git looks through faster."""
+    try:
+        since = (place.local / "checked-out").stat().st_mtime_ns
+        waiting = [entry for entry in os.scandir(place.root) if layout.is_protected(entry.name)]
+        moments = [each.stat().st_ctime_ns for each in (place.root, place.git_dir / "index")]
+        while waiting and len(waiting) + len(moments) < _FILES_LOOKED_AT:
+            entry = waiting.pop()
+            moments.append(entry.stat(follow_symlinks=False).st_ctime_ns)
+            if entry.is_dir(follow_symlinks=False):
+                waiting.extend(os.scandir(entry))
+    except OSError:
+        return False
+    return not waiting and max(moments) <= since
 
 
 class Refresh:
@@ -91,7 +108,7 @@ class Refresh:
 
     def run(self) -> None:
         """Raises Busy if git's index is locked. The files are up to date even then."""
-        dirt = git_index.dirt(self._git, git_index.PROTECTED_PATHS)
+        dirt = self._only_our_changes() or git_index.dirt(self._git, git_index.PROTECTED_PATHS)
         paths = self._suspects(dirt)
         # What should not exist goes first, so that nothing is ever written through a link.
         ordered = sorted(paths, key=lambda path: (self._target.file(path) is not None, path))
@@ -101,6 +118,13 @@ class Refresh:
             self._stage(settled, outright=self._thorough or bool(self.edits))
         if len(settled) == len(ordered) and not self._hook_index:
             self._place.mark_checked_out(self._commit)
+
+    def _only_our_changes(self) -> git_index.Dirt | None:
+        """If nobody has touched a thing since the marker, there is no need to ask git."""
+        plain = not (self._thorough or self._hook_index or self._marker == self._commit)
+        if not (plain and len(self._old) == 1 and _untouched_since_marker(self._place)):
+            return None
+        return git_index.Dirt(set(self._target.since(self._old[0], protected=True)), {})
 
     def _suspects(self, dirt: git_index.Dirt) -> set[str]:
         paths = {p for p in dirt.paths if p in dirt.staged or not p.endswith(_LITTER)}
@@ -125,6 +149,8 @@ class Refresh:
 
     @cached_property
     def _between(self) -> set[tuple[str, File | None]]:
+        from ledger.store import history
+
         return history.versions(self._place.git, self._commit, self._marker)
 
     def _settle(self, path: str, staged: dict[str, File | None]) -> bool:

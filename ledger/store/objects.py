@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from dulwich.object_store import DiskObjectStore
 
 Kind = TypeVar("Kind", Blob, Tree, Commit)
-_DELTA_CACHE_BYTES = 8 * 1024 * 1024
+_CACHE_BYTES = 8 * 1024 * 1024
 
 
 class Unreadable(Damaged):
@@ -34,19 +34,32 @@ class Objects:
         self._folders = [quarantine, folder] if quarantine else [folder]
         self._packs: list[DiskObjectStore] = []
         self._unflushed: dict[str, Path] = {}
+        self._recent: dict[str, ShaFile] = {}
+        self._recent_bytes = 0
 
     def close(self) -> None:
         while self._packs:
             self._packs.pop().close()
 
     def get(self, sha: str, kind: type[Kind]) -> Kind:
+        if isinstance(recent := self._recent.get(sha), kind):
+            return recent
         try:
             found = self._loose(sha) or self._packed(sha)
         except Exception as error:  # dulwich has no one type for a corrupt object.
             raise Unreadable(sha) from error
         if not isinstance(found, kind) or found.id != sha.encode():
             raise Unreadable(sha)
+        self._remember(sha, found)
         return found
+
+    def _remember(self, sha: str, found: ShaFile) -> None:
+        """A write reads the same few trees, and the views that it has just made, several times."""
+        self._recent_bytes += found.raw_length()
+        if self._recent_bytes > _CACHE_BYTES:
+            self._recent, self._recent_bytes = {}, 0
+        else:
+            self._recent[sha] = found
 
     def _loose(self, sha: str) -> ShaFile | None:
         paths = [folder / sha[:2] / sha[2:] for folder in self._folders]
@@ -64,7 +77,7 @@ class Objects:
             from dulwich.object_store import DiskObjectStore
 
             self._packs = [
-                DiskObjectStore(folder, delta_base_cache_limit=_DELTA_CACHE_BYTES)
+                DiskObjectStore(folder, delta_base_cache_limit=_CACHE_BYTES)
                 for folder in self._folders
             ]
         for store in self._packs:
@@ -82,10 +95,13 @@ class Objects:
             path.unlink(missing_ok=True)
             files.write_new(path, new.as_legacy_object(compression_level=1), 0o444)
             self._unflushed[sha] = path
+            self._remember(sha, new)
         return sha
 
     def flush(self) -> None:
         """Put every added object, and the folders that name it, on the disk."""
+        if not self._unflushed:
+            return
         folders = {self._folder / sha[:2] for sha in self._unflushed}
         for path in self._unflushed.values():
             files.flush_path(path)
@@ -107,7 +123,8 @@ class Objects:
                     raise
 
     def discard(self) -> None:
-        """Forget what was added and not flushed."""
+        """Forget what was added and not flushed, and trust nothing that was read so far."""
+        self._recent, self._recent_bytes = {}, 0
         while self._unflushed:
             self._unflushed.popitem()[1].unlink(missing_ok=True)
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from ledger.core import layout, limits, moments
@@ -21,7 +22,13 @@ Contents = Callable[[str], bytes | None]
 
 
 def now() -> str:
-    return moments.from_seconds(time.time())
+    second, millisecond = divmod(int(time.time() * 1000), 1000)
+    return f"{_spelled(second)}{millisecond:03d}Z"
+
+
+@lru_cache(1)
+def _spelled(second: int) -> str:
+    return moments.from_seconds(second).removesuffix("000Z")
 
 
 def units(intents: Iterable[Intent]) -> Iterator[list[Intent]]:
