@@ -1,0 +1,114 @@
+import pytest
+from ruamel.yaml import YAML
+
+from ledger import Ledger
+from ledger.work import claims
+from tests.harness import PROJECT, Repo, process
+
+
+def repository(path, origin=None):
+    (path / "src").mkdir(parents=True)
+    for name in ("src/app.py", "src/说明.md", "Makefile"):
+        (path / name).write_text(name)
+    repo = Repo(path)
+    repo.sh("git init -q; git add .; git commit -qm first")
+    if origin:
+        repo.git("remote add origin", origin)
+    return repo
+
+
+@pytest.fixture
+def code(tmp_path, monkeypatch):
+    repo = repository(tmp_path / "shop")
+    monkeypatch.chdir(repo.path)
+    return repo
+
+
+def held(ledger):
+    return {(row["seat"], row["path"]) for row in ledger.json("claim list")}
+
+
+def test_a_take_is_all_or_none_and_its_refusal_teaches(ledger, code):
+    ledger("claim take src --why renaming", actor="amai")
+    refused = ledger("claim take Makefile 'SRC/*.py'", actor="bo", exits=1).err
+    assert "amai holds src/ in shop" in refused and "renaming" in refused
+    ledger("claim take src/app.py", actor="amai")
+    assert held(ledger) == {("amai", "src/"), ("amai", "src/app.py")}
+    ledger("claim release", actor="amai")
+    assert not (ledger.path / "state/claims.json").exists()
+    ledger("claim take .", actor="bo")
+    assert ledger.rejected("claim take new/file.txt", actor="amai") == "taken"
+
+
+def test_a_path_means_the_same_from_anywhere(ledger, code, tmp_path, monkeypatch):
+    (tmp_path / "link").symlink_to(code.path)
+    monkeypatch.chdir(code.path / "src")
+    ledger("claim take ./app.py ../src/app.py", tmp_path / "link/src/app.py", actor="amai")
+    assert held(ledger) == {("amai", "src/app.py")}
+    assert "outside the project shop" in ledger("claim take ../../other", exits=2).err
+    ledger("claim take ''", exits=2)
+    monkeypatch.chdir(tmp_path)
+    assert "--project" in ledger("claim take src", exits=2).err
+    assert ledger.rejected("claim take src --project Shop") == "taken"
+
+
+def test_clones_and_work_trees_share_a_project_and_others_do_not(
+    ledger, code, tmp_path, monkeypatch
+):
+    ledger("claim take src", actor="amai")
+    code.git("worktree add -q ../tree")
+    repository(tmp_path / "a", "git@example.test:team/Shop.git")
+    repository(tmp_path / "b", "https://example.test/team/shop/")
+    repository(tmp_path / "c").git("config ledger.project shop")
+    repository(tmp_path / "blog")
+    with Ledger(ledger.path) as handle:
+        for folder in ("tree", "a", "b", "c", "blog"):
+            file, shared = tmp_path / folder / "src/new/file.py", folder != "blog"
+            assert bool(handle._client.read(lambda s: claims.on_file(s, file, "bo"))) == shared  # noqa: B023
+            monkeypatch.chdir(tmp_path / folder)
+            ledger("claim check src/app.py", actor="bo", exits=int(shared))
+
+
+def test_a_claim_lapses_unless_renewed(ledger, code, later):
+    ledger("claim take src Makefile --ttl 10m", actor="amai")
+    later(500)
+    ledger("claim renew src", actor="amai")
+    later(500)
+    assert held(ledger) == {("amai", "src/")}
+    ledger("claim take Makefile", actor="bo")
+    assert ledger.rejected("claim renew Makefile", actor="amai") == "not-owner"
+    later(500)
+    ledger("claim renew --ttl 1h", actor="amai")
+    assert held(ledger) == {("amai", "src/"), ("bo", "Makefile")}
+
+
+def test_releasing_anothers_needs_a_reason(ledger, code):
+    ledger("claim take src", actor="amai")
+    assert ledger.rejected("claim release src") == "not-owner"
+    assert ledger.rejected("claim release --seat amai") == "not-owner"
+    ledger("claim release --seat amai --why 'amai is gone'")
+    assert held(ledger) == set()
+    assert ledger.rejected("claim renew", actor="amai") == "not-owner"
+
+
+@pytest.mark.parametrize("hook", ["plain", "framework"])
+def test_the_hook_refuses_a_commit_that_touches_anothers_claim(ledger, code, monkeypatch, hook):
+    [declared] = [h for h in YAML().load(PROJECT / ".pre-commit-hooks.yaml") if "claims" in h["id"]]
+    if hook == "plain":
+        (code.path / ".git/hooks/pre-commit").write_text(f"#!/bin/sh\nexec {declared['entry']}\n")
+        (code.path / ".git/hooks/pre-commit").chmod(0o755)
+    else:
+        config = {"repos": [{"repo": "local", "hooks": [declared | {"language": "system"}]}]}
+        YAML().dump(config, code.path / ".pre-commit-config.yaml")
+        code.git("add .")
+        process(["pre-commit", "install"], cwd=code.path)
+    ledger("claim take 'src/*.md'", actor="amai")
+    (
+        ledger.path / ".git/ledger/index.sqlite"
+    ).unlink()  # The hook must then work in two repositories.
+    monkeypatch.setenv("LEDGER_DIR", str(ledger.path))
+    monkeypatch.setenv("LEDGER_SEAT", "bo")
+    code.sh("echo more >> src/app.py; git commit -qam free")
+    for change in ("echo more >> src/说明.md", "git mv src/说明.md moved.md"):
+        assert "src/说明.md: amai holds" in code.sh(f"{change}; git commit -qam held", exits=1).said
+    code.git("commit -qam mine", env={"LEDGER_SEAT": "amai"})
