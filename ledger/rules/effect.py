@@ -164,6 +164,6 @@ def _ending(effect: Effect, fields: JsonObject) -> list[Edit]:
 
 KINDS = {
     "effect.start": Kind(start, "effect", "either", exclusive=True),
-    "effect.finish": Kind(finish, "effect", "either"),
+    "effect.finish": Kind(finish, "effect", "either", reports=True),
     "effect.resolve": Kind(resolve, "effect", needs_why=True),
 }

@@ -6,6 +6,7 @@ import pytest
 from jsonschema import validate
 
 from ledger.model import schemas
+from tests.fleet.conftest import watch  # noqa: F401
 
 
 class Counter:
@@ -55,35 +56,12 @@ def alerts(tmp_path):
     return turn_on
 
 
-@pytest.fixture
-def watcher():
-    """`watcher(clone)` runs `sync --watch` there until the test ends."""
-    started = []
-
-    def start(clone):
-        started.append(clone.start("sync --watch --quiet"))
-        return started[-1]
-
-    yield start
-    for each in started:
-        each.terminate()
-        each.communicate(timeout=30)
-
-
 @pytest.fixture(autouse=True)
 def _views_fit_their_schemas(tmp_path):
     yield
     for name in ("effects", "approvals", "messages", "wakes", "claims", "task-plan"):
         for file in Path(tmp_path).glob(f"*/state/{name}.json"):
             validate(json.loads(file.read_bytes()), schemas.load(f"view.{name}"))
-
-
-def eventually(question, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (answer := question()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return answer
 
 
 def crash(clone, name, counter, *flags, actor="ops"):

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
+from tests.fleet.conftest import eventually
 from tests.harness import cli, settle
-from tests.work.conftest import crash, eventually
+from tests.work.conftest import crash
 
 
 @pytest.fixture
@@ -46,22 +47,22 @@ def test_a_plan_that_went_stale_after_its_start_was_accepted_does_not_run(fleet,
     assert counter.runs == 1
 
 
-def test_callers_on_three_machines_share_one_run(world, counter, watcher):
+def test_callers_on_three_machines_share_one_run(world, counter, watch):
     _, writer, *followers = world.fleet(2)
-    watcher(writer)
-    run = ["run pay --wait 120 --idempotent", *counter.command("sleep 0.5; echo paid")]
+    watch(writer)
+    run = ["run pay --wait 60 --idempotent", *counter.command("sleep 0.5; echo paid")]
     callers = [clone.start(*run) for clone in (*followers, writer) for _ in range(2)]
     assert [(c.communicate()[0], c.returncode) for c in callers] == [("paid\n", 0)] * 6
     assert counter.runs == 1
 
 
-def test_a_follower_asks_waits_acts_and_is_woken(fleet, watcher, alerts, counter, tmp_path):
+def test_a_follower_asks_waits_acts_and_is_woken(fleet, watch, alerts, counter, tmp_path):
     writer, follower = fleet
     sent = alerts(writer)
     writer("seat place amai mac-2")
     follower("approval ask wipe May? --wait 0", *counter.command(), actor="amai", exits=4)
     waiter = follower.start("approval wait wipe", actor="amai")
-    watcher(writer)
+    watch(writer)
     eventually(lambda: "amai asks for the approval wipe" in sent())
     writer("approval grant wipe --wait 60")
     assert waiter.communicate()[0] == "approval/wipe is granted by ops\n"
@@ -70,7 +71,7 @@ def test_a_follower_asks_waits_acts_and_is_woken(fleet, watcher, alerts, counter
     wake = writer.json("wake set amai --when effect/none --pushed --wait 60")["subject"]
     writer("run none --wait 60 -- true")
     follower("sync")
-    watcher(follower)
+    watch(follower)
     eventually(lambda: writer.fields(wake)["status"] == "fired")
     assert counter.runs == 1 and (tmp_path / "woken").exists()
 

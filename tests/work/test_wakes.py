@@ -1,7 +1,7 @@
 import pytest
 
+from tests.fleet.conftest import eventually
 from tests.harness import process, program
-from tests.work.conftest import eventually
 
 
 @pytest.fixture
