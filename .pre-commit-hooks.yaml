@@ -14,4 +14,4 @@
   language: python
   always_run: true
   pass_filenames: false
-  stages: [pre-commit, pre-merge-commit]
+  stages: [pre-commit]

@@ -20,7 +20,7 @@ def run(bench: Bench) -> None:
     _memory(bench, small)
     _waiting(bench, small)
     _claims(bench, small)
-    _history(bench, small, 100_000 if bench.long else 10_000)
+    _history(bench, small, 100_000)
 
 
 def _effect(bench: Bench, path: Path, *command: str) -> list[object]:
@@ -101,4 +101,4 @@ def _history(bench: Bench, small: Path, count: int) -> None:
     for name, work in works.items():
         beside, alone = bench.medians(work(large), work(small))
         label = f"{name} beside {count:,} finished effects and messages"
-        bench.ratio(label, beside, alone, "the same without them", 1.25)
+        bench.ratio(label, beside, alone, "the same without them", 1.2)

@@ -92,18 +92,18 @@ def _wakes(_client: Client, state: Index) -> Section:
 def often(client: Client) -> None:
     tags = ("wake:open", "approval:open", "message:owed", "effect:open")
     wakes, *others = client.replica.read(lambda s: [s.count(tag) for tag in tags], quietly=True)
-    if any(others):
-        from ledger.work import announcing
-
-        announcing.approvals(client)
-        announcing.overdue(client)
-        announcing.in_doubt(client)
     if wakes:
         from ledger.work.wakes import fire_due
 
         for each in fire_due(client, Delivery(wait=_WAKE_WAIT_SECONDS), scheduled=True):
             if each.status == "failed":
                 client.replica.tell_once(f"could not wake {each.seat}: {each.message}")
+    if any(others):
+        from ledger.work import announcing
+
+        announcing.approvals(client)
+        announcing.overdue(client)
+        announcing.in_doubt(client)
 
 
 hourly = often

@@ -30,6 +30,12 @@ def covers(pattern: str, file: str) -> bool:
 
 
 def overlap(one: str, other: str) -> bool:
+    # Most pairs part ways before any wildcard, and a take compares every pair.
+    for a, b in zip(_parts(one), _parts(other), strict=False):
+        if a == "**" or (a != b and (_is_wild(a) or _is_wild(b))):
+            break
+        if a != b:
+            return False
     return _meet(_reach(one, other), _reach(other, one), "**", _names_meet)
 
 

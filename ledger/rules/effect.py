@@ -108,12 +108,12 @@ def way_out(name: str) -> str:
 def finish(intent: Intent, state: State, now: str) -> Verdict:
     """What a process saw outranks what a person resolved. A replaced attempt changes nothing."""
     data, before = intent.data, Effect.find(state, names.name_of(intent.subject))
-    records = {name: record_subject(data[name]) for name in ("stdout", "stderr") if name in data}
-    if absent := [subject for subject in records.values() if not state.get(subject)]:
-        return missing(absent[0], "Add the output first: ledger record add FILE")
+    named = {name: record_subject(data[name]) for name in ("stdout", "stderr") if name in data}
+    records = {name: subject for name, subject in named.items() if state.get(subject)}
     exit_status = None if data["exit"] is None else int(data["exit"])
     status = NOT_RUN if exit_status is None else FAILED if exit_status else SUCCEEDED
-    flags = {flag: data.get(flag) or None for flag in ("cut", "redacted")}
+    cut = data.get("cut") or records != named
+    flags = {"cut": cut or None, "redacted": data.get("redacted") or None}
     fields: JsonObject = {"status": status, "exit": exit_status, "ended_at": now} | records | flags
     if before is None:
         if intent.basis is None:

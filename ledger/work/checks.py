@@ -35,9 +35,9 @@ def finish(
     output = Upload.of(f"{names.name_of(subject)}.check.log", transcript)
     if status:  # A rejection would take the record with it.
         client.write([output], lambda _: None, delivery._replace(offline=True))
-    else:  # After exit 4, a repeat is the same request, whatever the check prints then.
-        asked = sha256(ascii((subject, data, command, key)).encode()).hexdigest()
-        delivery = delivery._replace(repeat_as=asked)
+    # After exit 4, a repeat with the same verdict is the same request, whatever it printed.
+    asked = sha256(ascii((subject, data, command, key, status)).encode()).hexdigest()
+    delivery = delivery._replace(repeat_as=asked)
     check = {"command": command, "exit": status, "output": output.subject}
     uploads = evidence if status else [*evidence, output]
     return client.submit(request | {"data": data | {"check": check}}, uploads, delivery)

@@ -75,6 +75,8 @@ class _Performance:
         self._at_first = self._read()
         if self._at_first.status != SUCCEEDED if self._at_first else action.retry:
             waiting.catch_up(client)
+            if action.retry and not delivery.dry_run:
+                outcomes.await_queued(client, self._name, delivery.wait)
             self._at_first = self._read()
 
     def _read(self) -> Effect | None:

@@ -1,10 +1,10 @@
 """Logging how an effect ended, and reading it back."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from ledger.client import queries
 from ledger.client.client import Client, Delivery
+from ledger.core import names
 from ledger.core.entry import Entry
 from ledger.core.errors import BadInput, LedgerError, NotFound, Unsettled
 from ledger.core.intent import Intent
@@ -40,26 +40,35 @@ def allowed_secrets(client: Client) -> list[str]:
 def log(
     client: Client, start: Intent, outcome: Outcome, delivery: Delivery
 ) -> tuple[Result, Logged]:
-    """If its output is refused, the outcome is logged without it."""
-    allowed = allowed_secrets(client)
-    out, err = outcome.stdout.kept(allowed), outcome.stderr.kept(allowed)
-    uploads = [
-        Upload.of(f"{start.subject.partition('/')[2]}.{stream}.log", kept.content)
+    """Not as an atomic batch: if the output is refused, now or on delivery, the outcome stands."""
+    allowed, name = allowed_secrets(client), names.name_of(start.subject)
+    streams = {"stdout": outcome.stdout.kept(allowed), "stderr": outcome.stderr.kept(allowed)}
+    uploads = {
+        stream: Upload.of(f"{name}.{stream}.log", kept.content)
+        for stream, kept in streams.items()
         if kept.content
-        else None
-        for stream, kept in (("stdout", out), ("stderr", err))
-    ]
-    stdout, stderr = (upload.subject if upload else None for upload in uploads)
-    logged = Logged(outcome.exit, stdout, stderr, out.cut or err.cut, out.redacted or err.redacted)
-    result = None
-    with suppress(BadInput):
-        result = client.submit(_finish(start, logged), [u for u in uploads if u], delivery)
-    if result is None or (result.status == REJECTED and any(uploads)):
+    }
+    logged = Logged(
+        outcome.exit,
+        **{stream: upload.subject for stream, upload in uploads.items()},
+        cut=any(kept.cut for kept in streams.values()),
+        redacted=any(kept.redacted for kept in streams.values()),
+    )
+    new = client.replica.read(
+        lambda state: [each for each in uploads.values() if not state.get(each.subject)],
+        quietly=True,
+    )
+    results: list[Result] = []
+    try:
+        client.write([*new, _finish(start, logged)], results.append, delivery)
+    except BadInput:
         logged = Logged(outcome.exit, cut=True)
-        result = client.submit(_finish(start, logged), (), delivery)
-    if result.status == REJECTED:
-        raise LedgerError(str(result.message), code=result.code)
-    return result, logged
+        client.write([_finish(start, logged)], results.append, delivery)
+    if results[-1].status == REJECTED:
+        raise LedgerError(str(results[-1].message), code=results[-1].code)
+    if any(result.status == REJECTED for result in results):
+        logged = Logged(outcome.exit, cut=True)
+    return results[-1], logged
 
 
 def withdraw(client: Client, start: Intent, why: str, delivery: Delivery) -> Result:

@@ -49,12 +49,22 @@ def around(path: str | os.PathLike[str], name: str | None = None) -> Project | N
 
 
 def staged(project: Project) -> list[str]:
-    """What the commit being made adds, changes or deletes. A rename counts as both its paths."""
-    listing = ["git", "diff", "--cached", "--name-only", "--no-renames", "-z"]
+    """What the commit being made adds, changes or deletes. A rename counts as both its paths.
+
+    What a merge takes unchanged from the other side is not this commit's doing.
+    """
+    changed = _differing(project)
+    if _git(project.root, "rev-parse", "--quiet", "--verify", "MERGE_HEAD"):
+        changed &= _differing(project, "MERGE_HEAD")
+    return sorted(changed)
+
+
+def _differing(project: Project, *commit: str) -> set[str]:
+    listing = ["git", "diff", "--cached", "--name-only", "--no-renames", "-z", *commit, "--"]
     done = subprocess.run(listing, cwd=project.root, capture_output=True)
     if done.returncode:
         raise BadInput(f"git cannot list what is staged: {done.stderr.decode(errors='replace')}")
-    return done.stdout.decode(errors="replace").split("\0")[:-1]
+    return set(done.stdout.decode(errors="replace").split("\0")[:-1])
 
 
 def _git(folder: Path, *arguments: str) -> list[str]:

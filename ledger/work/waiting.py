@@ -18,15 +18,19 @@ _ROUND_SECONDS = 10.0
 
 def catch_up(client: Client) -> bool:
     """One round with the hub, if others may have written. False if that failed."""
-    from ledger.fleet import remote
-
     replica = client.replica
     alone = replica.read(lambda s: replica.is_writer and not machine.is_fleet(s), quietly=True)
+    return alone or _sync(client)
+
+
+def _sync(client: Client) -> bool:
+    from ledger.fleet import remote
+
     try:
-        if not alone and remote.configured(replica):
+        if remote.configured(client.replica):
             client.sync(_ROUND_SECONDS)
     except LedgerError as error:
-        replica.tell_once(error.message)
+        client.replica.tell_once(error.message)
         return False
     return True
 
@@ -34,7 +38,7 @@ def catch_up(client: Client) -> bool:
 def until(client: Client, question: Callable[[Index], T | None], seconds: float) -> T | None:
     """The first answer that is not None. It syncs less and less often, and not beside a watcher."""
     deadline, (pause, longest) = time.monotonic() + seconds, _SYNC_SECONDS
-    catch_up(client)
+    _sync(client)  # Even alone: the answer may be another machine's first write.
     next_round = time.monotonic() + pause
     while (answer := client.replica.read(question, quietly=True)) is None:
         if time.monotonic() >= deadline:
@@ -42,7 +46,7 @@ def until(client: Client, question: Callable[[Index], T | None], seconds: float)
         time.sleep(max(0, min(_LOOK_SECONDS, deadline - time.monotonic())))
         if time.monotonic() >= next_round:
             if notes.age_of_copy(client.replica) >= pause:
-                catch_up(client)
+                _sync(client)
             pause = min(pause * 1.5, longest)
             next_round = time.monotonic() + pause
     return answer

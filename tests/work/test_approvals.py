@@ -98,7 +98,7 @@ def test_asking_again_changes_nothing_and_alerts_once(ledger, alerts):
     for _ in range(2):
         assert ledger.json("approval ask x 可以吗? -- rm 'a b'", actor="amai")["version"] == 1
     assert sent().count("amai asks for the approval x: 可以吗?\nCommand: rm 'a b'") == 1
-    assert ledger.rejected("approval ask x 可以吗? -- rm -r /", actor="amai") == "exists"
+    assert ledger.rejected("approval ask x 可以吗? -- rm c", actor="amai") == "exists"
     assert ledger.json("status")["approvals"] == ["x"]
 
 

@@ -112,3 +112,20 @@ def test_the_hook_refuses_a_commit_that_touches_anothers_claim(ledger, code, mon
     for change in ("echo more >> src/说明.md", "git mv src/说明.md moved.md"):
         assert "src/说明.md: amai holds" in code.sh(f"{change}; git commit -qam held", exits=1).said
     code.git("commit -qam mine", env={"LEDGER_SEAT": "amai"})
+
+
+def test_a_merge_of_the_holders_own_work_is_let_through(ledger, code):
+    ledger("claim take src", actor="amai")
+    code.sh(
+        "git switch -qc theirs; echo more >> src/app.py; git commit -qam theirs; git switch -q -;"
+        "git merge -q --no-ff --no-commit theirs"
+    )
+    ledger("claim check --staged", actor="bo")
+    code.sh("echo mine >> src/app.py; git add src")
+    ledger("claim check --staged", actor="bo", exits=1)
+
+
+def test_without_seats_the_login_name_holds_and_checks(ledger, code):
+    ledger("claim take src", actor=None)
+    ledger("claim check src", actor=None)
+    assert "quote the glob" in ledger("claim take", *range(201), exits=2).err

@@ -141,3 +141,22 @@ def test_an_outcome_is_logged_although_its_seat_has_moved(fleet):
     writer("seat place amai mac-2 --expect 1 --why moved")
     runner.communicate("go\n")
     assert (runner.returncode, writer.fields("effect/x")["status"]) == (0, "succeeded")
+
+
+def test_a_queued_outcome_stands_although_its_output_is_refused(fleet, counter):
+    writer, follower = fleet
+    run = ["run x --wait 0", *counter.command("echo out; exit 3")]
+    follower(*run, exits=4)
+    writer("sync")
+    follower(*run, exits=3)
+    data = {"roles": {"all": {"members": ["*"], "kinds": ["effect.*"]}}}
+    writer.submit({"kind": "policy.set", "subject": "policy/main", "data": data})
+    writer("sync")
+    assert writer.fields("effect/x").items() >= {"exit": 3, "cut": True}.items()
+
+
+def test_a_wait_hears_a_grant_that_is_a_machines_first_write(fleet):
+    writer, follower = fleet
+    writer("approval ask x May? --pushed", actor="amai")
+    follower("approval grant x --wait 0", exits=4)
+    writer("approval wait x --timeout 0")

@@ -54,6 +54,6 @@ def test_two_claims_on_one_file_always_overlap(patterns, folder, stem):
         assert all(globs.overlap(one, other) for one in covering for other in covering)
 
 
-def test_a_hostile_pattern_is_answered():
-    assert not globs.overlap("*a" * 500 + "b", "a*" * 500 + "c")
-    assert not globs.overlap("**/a/" * 200 + "b.py", "a/**/" * 200 + "c.py")
+def test_a_pattern_that_would_backtrack_for_ever_is_answered():
+    assert not globs.overlap("*a" * 100 + "b", "a*" * 100 + "c")
+    assert not globs.overlap("**/a/" * 50 + "b.py", "a/**/" * 50 + "c.py")

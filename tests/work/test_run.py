@@ -1,9 +1,12 @@
 """`ledger run` on one machine."""
 
 import os
+import pty
 import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 
@@ -239,3 +242,16 @@ def test_an_outcome_that_cannot_be_logged_is_in_doubt(ledger):
         said = runner.communicate("go\n")[1]
     assert runner.returncode == 4 and "effect resolve a succeeded" in said
     assert ledger.json("status")["effects"][0]["standing"] == "in_doubt"
+
+
+def test_ctrl_c_reaches_the_command_once_and_its_end_is_logged(ledger):
+    waits = "trap 'echo stop >> stops' INT; echo ready; sleep 60; sleep 0.3; exit 9"
+    child, terminal = pty.fork()
+    if child == 0:
+        os.execv(LEDGER[0], [*LEDGER, "-C", str(ledger.path), "run", "a", "--", "sh", "-c", waits])
+    with open(terminal, "r+b", buffering=0) as keyboard:
+        assert keyboard.readline() == b"ready\r\n"
+        time.sleep(0.2)
+        keyboard.write(b"\x03")
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 9
+    assert Path("stops").read_text() == "stop\n" and ledger.fields("effect/a")["exit"] == 9

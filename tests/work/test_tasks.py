@@ -56,6 +56,12 @@ def test_a_lapsed_claim_can_be_taken_and_its_holder_is_then_refused(ledger, late
     assert ledger.rejected("task claim deploy", actor="amai") == "taken"
 
 
+def test_next_offers_a_task_whose_claim_has_lapsed(ledger, later):
+    ledger("task next --claim", actor="bo", exits=1)
+    later(3601)
+    assert ledger.json("task next --claim", actor="bo")["subject"] == "task/deploy"
+
+
 def test_claiming_again_renews_it(ledger, later):
     later(3000)
     ledger("task claim deploy --ttl 1h", actor="amai")

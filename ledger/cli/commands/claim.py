@@ -21,6 +21,7 @@ from ledger.work import clock, project
 from ledger.work.project import Project
 
 SECTION = "Work"
+_MOST_PATHS = 200
 
 _project_option = click.option(
     "--project",
@@ -52,6 +53,11 @@ def _spelled(here: Project, path: str) -> str:
 
 
 def _data(name: str | None, paths: tuple[str, ...], ttl: float | None = None) -> JsonObject:
+    if len(paths) > _MOST_PATHS:
+        raise BadInput(
+            f"that is {len(paths):,} paths, over the limit of {_MOST_PATHS}. Name their folder, "
+            "or quote the glob so that the shell leaves it alone."
+        )
     here = _here(name)
     spelled = [_spelled(here, path) for path in paths]
     return present(project=here.name, paths=spelled or None, ttl_seconds=ttl)
@@ -114,7 +120,7 @@ def check(app: App, paths: tuple[str, ...], staged: bool, name: str | None) -> N
     """
     if not (paths or staged):
         raise BadInput("give paths, or --staged")
-    here, actor = _here(name), app.client.named_actor
+    here, actor = _here(name), _actor(app)
     live = app.client.read(lambda state: claim.live(state, clock.now(), here.name))
     others = [each for each in live if each.seat != actor]
     files = project.staged(here) if staged else []
@@ -129,6 +135,14 @@ def check(app: App, paths: tuple[str, ...], staged: bool, name: str | None) -> N
     elif not staged:
         output.text("No other seat holds any of it.")
     app.exit_status = int(bool(clashes))
+
+
+def _actor(app: App) -> str | None:
+    """Someone who has not said who they are can still commit what nobody holds."""
+    try:
+        return app.client.actor
+    except BadInput:
+        return None
 
 
 def _refusal(clashes: list[tuple[str, Claim]], actor: str | None) -> str:
