@@ -23,6 +23,7 @@ from ledger.store.objects import Unreadable
 from ledger.store.snapshot import Snapshot, file_of
 
 _FILES_LOOKED_AT = 600
+_EMPTY = file_of(b"")
 _READ_ONLY = 0o444
 _LITTER = (".DS_Store", ".swp", ".swo", "~")
 
@@ -158,7 +159,9 @@ class Refresh:
         location = self._place.root / path
         due, found = self._target.file(path), on_disk(location)
         in_index = staged.get(path, due)
-        edited = found != due and not self._is_old(path, found)
+        # A power cut empties unflushed files. Only a thorough look reports one of those.
+        emptied = due is not None and found == _EMPTY and not self._thorough
+        edited = found != due and not emptied and not self._is_old(path, found)
         edit_staged = in_index != due and not self._is_old(path, in_index)
         if edited or edit_staged:
             copies = []

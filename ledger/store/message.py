@@ -45,7 +45,8 @@ def message(run: Sequence[Entry], headlines: Mapping[int, str]) -> str:
 
 def _batch_headline(run: Sequence[Entry], headlines: Mapping[int, str]) -> str:
     """An intent and its evidence read as that intent. Any other run is counted."""
-    if all(entry.intent.kind == "record.add" for entry in run[:-1]) and run[-1].intent.batch:
+    only_evidence = all(entry.intent.kind == "record.add" for entry in run[:-1])
+    if only_evidence and run[-1].intent.kind != "record.add":
         return headlines[run[-1].seq]
     rejected = sum(not entry.receipt.accepted for entry in run)
     counts = entries(len(run)) + (f", {rejected} rejected" if rejected else "")

@@ -64,7 +64,8 @@ class Snapshot:
         try:
             return self._objects.get(file.blob, Blob).data
         except Unreadable:
-            raise Fault(path, f"its git object {file.blob} is missing or corrupt") from None
+            problem = f"its git object {file.blob} is missing or corrupt. Run `ledger repair`"
+            raise Fault(path, problem) from None
 
     def read(self, path: str) -> bytes | None:
         file = self.file(path)

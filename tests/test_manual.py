@@ -1,0 +1,94 @@
+"""The manual's commands run, and its links lead somewhere."""
+
+import re
+import shutil
+import sys
+
+import pytest
+
+from tests.harness import PROJECT, process, program, settle
+from tests.manual import blocks, run_page
+
+PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")])
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "README.zh.md", "docs/concepts.md", "docs/policy.md", "docs/guard.md"]
+)
+def test_a_page_runs_from_an_empty_home(page):
+    assert "accepted" in run_page(page).out
+
+
+def test_a_hash_can_be_checked_with_standard_tools():
+    program("jq"), program("shasum")
+    assert re.search("[0-9a-f]{64}", run_page("docs/format.md").out)
+
+
+def test_the_python_example_runs(world):
+    (example,) = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/python.md").read_text(), re.S)
+    process([sys.executable, "-c", example])
+    assert world.adopt(world.folder / "ledger").fields("task/deploy")["proven"]
+
+
+def test_the_walk_from_one_mac_to_seven(world, home):
+    run_page("docs/fleet.md", env={"HUB": world.hub().path, "MIRROR": world.hub("m.git").path})
+    assert world.adopt(home / "mac-2").fields("seat/bo") == {"machine": "mac-2"}
+
+
+def follow(heading, hub, home, clone=None, **env):
+    """Run one section of the runbook on the machine whose ledger is `clone`."""
+    (home / "ledger").unlink(missing_ok=True)
+    if clone:
+        (home / "ledger").symlink_to(clone.path)
+    return run_page("docs/runbook.md", heading, env={"HUB": hub.path, **env})
+
+
+@pytest.mark.parametrize(
+    ("heading", "role"), [("A fresh Mac", "writer"), ("Adding a machine", "follower")]
+)
+def test_the_runbook_on_a_new_machine(world, home, heading, role):
+    hub, writer = world.fleet(0)
+    writer("fact set a 1 --pushed")
+    follow(heading, hub, home)
+    new = world.adopt(home / "ledger")
+    assert (new.json("status")["role"], new.fields("fact/a")) == (role, {"value": "1"})
+
+
+def test_the_runbook_through_a_bad_week(world, home):
+    hub, one, two = world.fleet()
+    one("fact set unpushed 1")
+    follow("The writer is dead", hub, home, two)
+    assert "rescue/" in follow("The old writer returns", hub, home, one).out
+    follow("The network is split", hub, home, two)
+    one("use --machine mac-2", actor=None)
+    two("use --machine mac-1", actor=None)
+    one("fact set joins 1 --wait 0", exits=4)
+    follow("Moving the writer on purpose", hub, home, two)
+    settle(one, two)
+    assert one.json("status")["role"] == "writer"
+
+    shutil.rmtree(hub.path)
+    new_hub = world.hub("new.git")
+    for clone in (one, two):
+        follow("The remote is lost", hub, home, clone, NEW_HUB=new_hub.path)
+    one.edit("log/0000/000000001.jsonl", "unpushed", "garbled")
+    follow("The disk is damaged", hub, home, one)
+    assert world.clone(new_hub, "mac-3").fields("fact/unpushed") == {"value": "1"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page_and_some_test_runs_every_page_with_commands():
+    readme = (PROJECT / "README.md").read_text()
+    tests = "".join(path.read_text() for path in PROJECT.glob("tests/**/*.py"))
+    for page in PROJECT.glob("docs/*.md"):
+        assert f"docs/{page.name}" in readme
+        assert not blocks(page) or page.stem in tests, page.name
