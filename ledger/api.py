@@ -161,11 +161,13 @@ class Ledger:
         text: str | None = None,
     ) -> list[JsonObject]:
         """The last entries that pass the filters of `ledger log`, oldest first."""
-        from ledger.audit import search
+        from ledger.audit.search import Filter, Search
 
         parts = [[part] if part else [] for part in (actor, machine, kind, subject, status)]
-        wanted = search.Filter._make([*parts, since, until, text])
-        return self._client.read(lambda state: search.last(state, wanted, limit))
+        wanted = Filter._make([*parts, since, until, text])
+        return self._client.read(
+            lambda state: [entry.to_json() for entry in Search(state, wanted).last(state, limit)]
+        )
 
     def tasks(self, *, finished: bool = False, at: int | str | None = None) -> list[JsonObject]:
         """The open tasks, or all of them, by status and then most urgent first."""

@@ -38,6 +38,13 @@ def field_changes(before: Subject | None, after: Subject | None) -> JsonObject:
     }
 
 
+def cited_by(entry: Entry) -> dict[str, int]:
+    """What its intent cited, and what its rule cited for it, such as a task's goal."""
+    own = (c for c in entry.receipt.changes if c.subject == entry.intent.subject)
+    kept = next((change.set.get("cites") for change in own), None)
+    return (kept if isinstance(kept, dict) else {}) | (entry.intent.cites or {})
+
+
 def difference(name: str, before: Subject | None, after: Subject | None) -> JsonObject:
     """A row of `diff` or `replay`. A version is null where the subject does not exist."""
     versions = {"from": before and before.version, "to": after and after.version}

@@ -1,7 +1,7 @@
 """`log`: the entries that pass a filter."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,10 +11,12 @@ from ledger.core.entry import Entry
 from ledger.core.errors import BadInput, did_you_mean
 from ledger.core.receipt import ACCEPTED, REJECTED
 from ledger.core.text import shown
-from ledger.core.values import Json, JsonObject, encode
+from ledger.core.values import Json, encode
 from ledger.index.reader import Reader
 
 _MOST_VALUES = 100
+_TOUCHED = "seq IN (SELECT seq FROM touches WHERE subject GLOB ?)"
+_CODE = "iif(status = 'rejected', json_extract(CAST(line AS TEXT), '$.receipt.code'), NULL)"
 
 
 class Filter(NamedTuple):
@@ -45,7 +47,7 @@ class Search:
         self._bound(">=", wanted.since)
         self._bound("<=", wanted.until)
 
-    def _one_of(self, clause: str, values: Iterator[object]) -> None:
+    def _one_of(self, clause: str, values: Iterable[object]) -> None:
         if len(given := list(values)) > _MOST_VALUES:
             raise BadInput(f"a filter takes up to {_MOST_VALUES} values. Use a pattern with *.")
         if given:
@@ -56,25 +58,29 @@ class Search:
         if at is None:
             return
         if (seq := past.seq_in(at)) is not None:
-            self._one_of(f"seq {comparison} ?", iter([seq]))
+            self._one_of(f"seq {comparison} ?", [seq])
             return
         from ledger.intake import times
 
         time = (times.end if comparison == "<=" else times.moment)(str(at), "seq or time")
-        self._one_of(f"{past.HAPPENED} {comparison} ?", iter([time]))
+        self._one_of(f"{past.HAPPENED} {comparison} ?", [time])
 
     def entries(self, state: Reader, after: int = 0, order: str = "ASC") -> Iterator[Entry]:
         clauses = " AND ".join(["seq > ?", *self._clauses])
-        query = f"SELECT line FROM entries WHERE {clauses} ORDER BY seq {order}"
+        clause, values = f"WHERE {clauses} ORDER BY seq {order}", (after, *self._values)
+        if not self._text:
+            return state.entries(clause, *values)
         # Text that JSON stores as it is lets most lines be passed over without parsing them.
         stored = self._text if encode(self._text)[1:-1] == self._text else ""
-        for (line,) in state.db.execute(query, (after, *self._values)):
-            if not stored or stored in _plain(line.decode()):
-                entry = Entry.from_line(line)
-                if not self._text or self._holds_text(entry):
-                    yield entry
+        lines = state.db.execute(f"SELECT seq, CAST(line AS TEXT) FROM entries {clause}", values)
+        likely = (state.entry(seq) for seq, line in lines if stored in _plain(line))
+        return (entry for entry in likely if entry and self._holds_text(entry))
 
-    def start_of_last(self, state: Reader, limit: int | None) -> int:
+    def last(self, state: Reader, limit: int | None) -> Iterator[Entry]:
+        """Oldest first."""
+        return self.entries(state, self._left_out(state, limit))
+
+    def _left_out(self, state: Reader, limit: int | None) -> int:
         """The newest match that the last `limit` leave out, or 0 if there is none."""
         earlier = (
             islice(self.entries(state, order="DESC"), limit, None) if limit is not None else ()
@@ -85,15 +91,6 @@ class Search:
         intent = entry.intent
         said = [intent.subject, intent.why, intent.data, entry.receipt.message]
         return any(self._text in _plain(text) for text in _texts(said))
-
-
-def last(state: Reader, wanted: Filter, limit: int | None) -> list[JsonObject]:
-    search = Search(state, wanted)
-    return [entry.to_json() for entry in search.entries(state, search.start_of_last(state, limit))]
-
-
-_TOUCHED = "seq IN (SELECT seq FROM touches WHERE subject GLOB ?)"
-_CODE = "iif(status = 'rejected', json_extract(CAST(line AS TEXT), '$.receipt.code'), NULL)"
 
 
 def _plain(text: str) -> str:

@@ -34,7 +34,7 @@ class Answer(NamedTuple):
 
 def query(state: Reader, sql: str, seconds: float) -> Answer:
     with closing(_connect(state)) as db:
-        names = views(db)
+        names = _views(db)
         deadline = time.monotonic() + seconds
         db.set_progress_handler(lambda: time.monotonic() > deadline, 100)
         db.set_authorizer(_authorize)
@@ -44,6 +44,8 @@ def query(state: Reader, sql: str, seconds: float) -> Answer:
                 raise BadInput("there is no SELECT to run. `ledger query` alone lists the views.")
             return Answer(_distinct([each[0] for each in cursor.description]), list(_rows(cursor)))
         except (sqlite3.Error, ValueError, MemoryError) as error:
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+                raise
             if str(error) == "interrupted" and time.monotonic() < deadline:
                 raise KeyboardInterrupt from None  # SQLite swallows what its handler raises.
             raise BadInput(_explained(error, seconds, names), code="bad-query") from None
@@ -51,10 +53,10 @@ def query(state: Reader, sql: str, seconds: float) -> Answer:
 
 def catalogue(state: Reader) -> dict[str, list[str]]:
     with closing(_connect(state)) as db:
-        return views(db)
+        return _views(db)
 
 
-def views(db: sqlite3.Connection) -> dict[str, list[str]]:
+def _views(db: sqlite3.Connection) -> dict[str, list[str]]:
     """Each view's columns. Asking also sets `json_each` up, which the authorizer would refuse."""
     db.execute("SELECT 1 FROM json_tree('[]')")
     return {

@@ -3,11 +3,11 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from ledger.audit.history import Step, field_changes, steps
+from ledger.audit.history import Step, cited_by, field_changes, steps
 from ledger.client import queries
 from ledger.core.errors import NotFound, did_you_mean
 from ledger.core.text import shown
-from ledger.core.values import JsonObject
+from ledger.core.values import Json, JsonObject
 from ledger.index.reader import Reader
 from ledger.model import cites, feedback, record
 
@@ -62,7 +62,6 @@ def _events(state: Reader, subject: str) -> Iterator[JsonObject]:
 def _event(state: Reader, step: Step) -> JsonObject:
     entry, intent, receipt = step.entry, step.entry.intent, step.entry.receipt
     changes = field_changes(step.before, step.after) if step.changed else {}
-    kept = changes["cites"]["to"] if "cites" in changes else None
     return {
         "seq": entry.seq,
         "at": entry.happened,
@@ -72,8 +71,8 @@ def _event(state: Reader, step: Step) -> JsonObject:
         "why": intent.why,
         "data": intent.data,
         "expect": intent.expect,
-        "cites": (kept if isinstance(kept, dict) else {}) | (intent.cites or {}),
-        "evidence": _evidence(state, step),
+        "cites": cited_by(entry),
+        "evidence": _evidence(state, intent.data, changes),
         "origin": intent.origin,
         "status": receipt.status,
         "code": receipt.code,
@@ -84,10 +83,13 @@ def _event(state: Reader, step: Step) -> JsonObject:
     }
 
 
-def _evidence(state: Reader, step: Step) -> list[JsonObject]:
-    data = step.entry.intent.data
+def _evidence(state: Reader, data: Json, changes: JsonObject) -> list[JsonObject]:
+    """The records that its intent named, and any that its rule added, such as a check's output."""
     named = data.get("evidence") if isinstance(data, dict) else None
-    subjects = (record.subject_of(str(each)) for each in named) if isinstance(named, list) else ()
+    before, after = (changes.get("evidence", {}).get(side) or [] for side in ("from", "to"))
+    given = [*(named if isinstance(named, list) else ()), *(r for r in after if r not in before)]
+    texts = (each for each in given if isinstance(each, str))
+    subjects = dict.fromkeys(map(record.subject_of, texts))
     return [
         {"subject": found.subject, "name": found.fields["name"], "path": found.fields["path"]}
         for found in map(state.get, subjects)

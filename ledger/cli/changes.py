@@ -1,4 +1,4 @@
-"""Changes of fields in words, for `why`, `diff` and `replay`."""
+"""Changes and refusals in words, for `why`, `diff` and `replay`."""
 
 from ledger.core.text import one_line, shown
 from ledger.core.values import JsonObject
@@ -11,6 +11,12 @@ def field_lines(changes: JsonObject) -> list[str]:
         after = "(none)" if change["to"] is None else shown(change["to"], 200)
         lines.append(f"  {shown(name)}: {before}{after}")
     return lines
+
+
+def gist(message: str) -> str:
+    """A refusal's first sentence, which may run on to its second line."""
+    lines = message.split("\n")
+    return " ".join(lines[: 2 if lines[0].endswith(":") else 1])
 
 
 def difference_lines(row: JsonObject) -> list[str]:

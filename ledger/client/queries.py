@@ -14,7 +14,7 @@ _COMMON_TYPES = ("task", "fact", "seat", "goal")
 
 def subject_named(state: Reader, text: str) -> str:
     """`type/name` in its one spelling. A bare name is refused, with the subjects it may mean."""
-    if "/" not in text:
+    if names.is_name(text):
         meant = [s for type_ in _COMMON_TYPES if state.get(s := f"{type_}/{names.fold(text)}")]
         if meant:
             raise BadInput(f"a subject is written type/name: {' or '.join(meant)}")

@@ -54,6 +54,8 @@ def test_it_shows_seats_goals_the_plan_and_health(world, board):
     )
     assert first.bounding_box()["x"] < second.bounding_box()["x"]
     expect(page.locator("#plan .edge")).to_have_count(1)
+    first.click()
+    expect(page.locator("#history .stale")).to_contain_text("goal/launch has changed")
     for words in ("Last good push", "not scheduled", "mac-1writer", "mac-2followerhere"):
         expect(page.locator("#health")).to_contain_text(words)
 

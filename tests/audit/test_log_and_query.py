@@ -5,6 +5,8 @@ import signal
 import pytest
 
 from ledger import Ledger
+from ledger.audit.following import follow
+from ledger.audit.search import Filter, Search
 from tests.audit.scenes import intent, launch
 from tests.harness import PROJECT, World, settle
 
@@ -82,6 +84,18 @@ def test_follow_prints_each_match_as_it_reaches_a_follower(world):
             assert "Traceback" not in following.stderr.read()
         finally:
             following.kill()
+
+
+def test_follow_goes_back_to_where_a_takeover_overruled_it(world):
+    _, writer, follower = world.fleet()
+    writer("fact set overruled 1")
+    follower("takeover --force --why 'mac-1 is silent'")
+    with Ledger(writer.path) as api:
+        search, head = api._client.read(lambda state: (Search(state, Filter()), state.head))
+        settle(follower, writer)
+        run = next(follow(api._client, search, head, syncing=False))
+    assert [entry.to_json() for entry in run] == follower.entries()[1:]
+    assert run[0].intent.kind == "ledger.takeover"
 
 
 def test_the_views(story):

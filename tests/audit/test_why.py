@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from itertools import product
 
 import pytest
 
@@ -23,6 +24,13 @@ def test_why_tells_each_change_and_each_rejected_attempt(ledger, tmp_path):
     for part in ("cites goal/launch@1", "evidence smoke.log", "but deploy is held by amai"):
         assert part in words
     assert [event["seq"] for event in ledger.json("why task/deploy status")] == [5, 7]
+
+
+def test_the_output_of_a_check_is_evidence(ledger):
+    for command in ("task add t T", "task claim t", "task done t --check 'echo green'"):
+        ledger(command)
+    [evidence] = ledger.json("why task/t")[-1]["evidence"]
+    assert "green" in (ledger.path / evidence["path"]).read_text()
 
 
 def test_deep_follows_cites_back_to_the_versions_cited(ledger):
@@ -112,6 +120,18 @@ def test_an_unknown_subject_suggests_the_nearest(ledger):
     for command in ("why", "impact", "explain", "show --at 5", "log --subject", "diff 1 --subject"):
         assert "did you mean task/deploy?" in ledger(command, "task/depoly", exits=1).err
     assert "did you mean task/deploy?" in ledger("feedback task/depoly x --good", exits=1).err
+
+
+def test_a_bad_argument_gets_an_answer_and_no_traceback(ledger):
+    commands = ["why --", "why ledger/writer --", "impact --", "explain --", "diff --", "query --"]
+    commands += [
+        f"log --{flag}" for flag in ("actor", "kind", "subject", "status", "since", "text")
+    ]
+    commands += ["show ledger/writer --at", "show ledger/writer --valid-at", "digest --since"]
+    commands += ["revert --why x --", "feedback --good 1 --", "replay --without", "task list --at"]
+    for command, word in product(commands, ["", "a\0", "9" * 30, "-1", "[", "x" * 9000]):
+        assert ledger(command, word, exits=None).status in (0, 1, 2), command
+    ledger.process("why", "\udcff", exits=2)
 
 
 @pytest.fixture

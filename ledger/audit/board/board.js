@@ -2,7 +2,7 @@
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 50;
-const UNREMARKABLE = ["turn", "token"];
+const UNREMARKABLE = ["turn", "token", "cites"];
 const byId = (id) => document.getElementById(id);
 const number = (n) => n.toLocaleString("en");
 const nameOf = (subject) => subject.slice(subject.indexOf("/") + 1);
@@ -115,7 +115,7 @@ function eventRow(event, only) {
     el("p", "", el("b", "", event.actor), el("span", "quiet", ` on ${event.machine} `), `${event.kind} `,
       link(event.subject), " ", event.code && el("span", "badge bad", `rejected: ${event.code}`)),
     event.why && el("blockquote", "", event.why),
-    event.message && el("p", "refusal", only ? event.message : event.message.split("\n")[0]),
+    event.message && el("p", "refusal", only ? event.message : event.message.replace(":\n", ": ").split("\n")[0]),
     el("ul", "", changes.flatMap((change) => changeRows(change, event.subject)), cites)));
 }
 
@@ -172,6 +172,8 @@ function showHistory() {
   const lacking = now ? now.entries - events.length : 0;
   byId("history-title").textContent = now?.version ? `${subject}, version ${now.version}` : subject;
   byId("history-body").replaceChildren(el("div", "",
+    (now?.stale ?? []).map((cited) =>
+      el("p", "stale", el("span", "badge warning", "stale"), " ", link(cited), " has changed since it was cited.")),
     el("dl", "", fields.flatMap(([field, value]) => [el("dt", "", field), el("dd", "", value)])),
     el("h3", "", "History, newest first"),
     paged(events, subject),
@@ -206,6 +208,8 @@ function showOverview() {
   document.title = `${DATA.name} · git-ledger`;
   byId("name").textContent = DATA.name;
   byId("about").textContent = `As of #${DATA.seq}, built on ${DATA.machine} at ${localTime(DATA.built)}`;
+  const hours = Math.floor((Date.now() - new Date(DATA.built)) / 3600000);
+  if (hours > 0) byId("about").append(" ", el("span", "badge warning", `this page is ${hours} h old`));
   byId("counts").append(...Object.entries(tones).map(([status, tone]) =>
     el("li", DATA.tasks[status] ? tone : "plain", el("b", "", number(DATA.tasks[status])), status.replace("_", " "))));
   byId("machines").append(...orNone(DATA.machines.map(machine)));

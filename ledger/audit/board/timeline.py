@@ -3,10 +3,14 @@
 from collections.abc import Iterable
 from itertools import zip_longest
 
+from ledger.audit.history import cited_by
 from ledger.core.entry import Entry
+from ledger.core.state import Subject
 from ledger.core.text import printable
 from ledger.core.values import Json, JsonObject, encode, present
 from ledger.index.reader import Reader
+from ledger.model import cites
+from ledger.model.tagging import citing, tags_of
 
 NEWEST = 5000
 PER_SUBJECT = 50
@@ -56,7 +60,7 @@ def _event(entry: Entry) -> JsonObject:
         kind=intent.kind,
         subject=intent.subject,
         why=intent.why and clipped(intent.why),
-        cites=intent.cites and dict(list(intent.cites.items())[:_FIELDS]),
+        cites=dict(list(cited_by(entry).items())[:_FIELDS]) or None,
         code=receipt.code,
         message=receipt.message and clipped(receipt.message),
         changes=changes,
@@ -71,8 +75,16 @@ def _subjects(state: Reader, names: Iterable[str]) -> JsonObject:
         found[name] = {"entries": count.fetchone()[0]}
         if room > 0 and (subject := state.get(name)):
             found[name] |= {"version": subject.version, "fields": _fields(subject.fields)}
+            found[name] |= {"stale": stale} if (stale := _stale(state, subject)) else {}
             room -= len(encode(found[name]))
     return found
+
+
+def _stale(state: Reader, subject: Subject) -> list[str]:
+    """What is finished keeps its cites, but no tags for them, and does not go stale."""
+    tags = tags_of(subject)
+    moved = cites.moved(state, subject.fields.get("cites"))
+    return [name for name in moved if citing(name) in tags]
 
 
 def _fields(fields: JsonObject) -> dict[str, str | None]:

@@ -47,7 +47,7 @@ def command(app: App, /, by: tuple[str, ...], limit: int | None, follow: bool, *
 
     def show(state: Reader) -> tuple[Search, Head]:
         search = Search(state, wanted)
-        found = search.entries(state, search.start_of_last(state, limit))
+        found = search.last(state, limit)
         if follow:
             _print_at_once(app, found)
         elif app.as_json:

@@ -2,7 +2,7 @@ import click
 
 from ledger.cli import output
 from ledger.cli.app import App, Command, fresh_option, pass_app
-from ledger.cli.changes import difference_lines
+from ledger.cli.changes import difference_lines, gist
 from ledger.core.text import counted, entries, one_line
 from ledger.core.values import JsonObject
 
@@ -57,5 +57,5 @@ def _cells(row: JsonObject) -> list[object]:
     return [
         *(row[name] for name in ("seq", "actor", "kind", "subject")),
         *(row[side]["code"] or row[side]["status"] for side in ("was", "would")),
-        one_line((row["would"]["message"] or "").partition("\n")[0], 80) or None,
+        one_line(gist(row["would"]["message"] or ""), 100) or None,
     ]

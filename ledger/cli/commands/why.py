@@ -2,7 +2,7 @@ import click
 
 from ledger.cli import output
 from ledger.cli.app import App, Command, fresh_option, pass_app
-from ledger.cli.changes import field_lines
+from ledger.cli.changes import field_lines, gist
 from ledger.core.text import one_line, shown
 from ledger.core.values import JsonObject
 from ledger.model.feedback import grade
@@ -47,7 +47,7 @@ def _particulars(event: JsonObject) -> list[str]:
     lines = []
     if event["code"]:
         lines += [f"asked for {shown(event['data'], 200)}"] if event["data"] else []
-        lines.append("but " + event["message"].partition("\n")[0])
+        lines.append("but " + gist(event["message"]))
     if event["cites"]:
         lines.append("cites " + ", ".join(f"{s}@{v}" for s, v in event["cites"].items()))
     lines += [f"evidence {each['name']}, at {each['path']}" for each in event["evidence"]]
