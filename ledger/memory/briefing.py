@@ -8,7 +8,7 @@ from ledger.core import moments
 from ledger.core.errors import BadInput
 from ledger.core.values import JsonObject
 from ledger.index.index import Index
-from ledger.memory import brief_owed, brief_own, brief_work
+from ledger.memory import brief_beliefs, brief_owed, brief_own, brief_work
 from ledger.memory.fitting import fit
 from ledger.model import seat as seats
 from ledger.replica.outbox import Outbox
@@ -41,6 +41,7 @@ def brief(client: Client, budget: int = BUDGET_CHARACTERS) -> Brief:
             for intent in outbox
             if not intent.kind.startswith("ledger.") and not state.entry_by_id(intent.id)
         ]
+        doubts, beliefs = brief_beliefs.parts(state, seat, now)
         parts = [
             brief_work.displaced(state, seat, client.replica.identity.machine),
             brief_owed.effects(state, seat),
@@ -48,17 +49,20 @@ def brief(client: Client, budget: int = BUDGET_CHARACTERS) -> Brief:
             brief_own.working_state(state, seat, pending),
             brief_own.corrections(state, seat, pending),
             brief_work.stale(state, seat),
+            *doubts,
             *brief_owed.messages(state, seat, now),
             brief_owed.severe_feedback(state, seat),
             brief_own.rejected(client, state, seat),
             brief_own.waiting(pending),
             brief_work.other_tasks(state, seat),
             brief_owed.approvals(state, seat, now),
+            brief_beliefs.proposals(state, seat),
             brief_owed.claims(state, seat, now),
             brief_own.stale_memories(state, seat),
             brief_own.compactions(state, seat, now),
             brief_own.last_day(state, seat, now),
             brief_own.memories(state, seat),
+            beliefs,
         ]
         return Brief(seat, state.head.seq, budget, *fit(_heading(client, state), parts, budget))
 

@@ -4,16 +4,16 @@ from ledger.core.errors import BadInput, NotFound, did_you_mean
 from ledger.core.state import State, Subject
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject
-from ledger.memory import budget
+from ledger.memory import budget, divergence
 from ledger.memory.budget import OVER_BUDGET, SHOWN, STALE
-from ledger.model import checkpoint, compaction, memory, note
+from ledger.model import belief, checkpoint, compaction, memory, note
 
 _LISTED = 10
 _Standing = list[tuple[Subject, str]]
 
 
 def require_known(state: State, seat: str) -> None:
-    known = {*memory.seats(state), *state.tags(note.BY)}
+    known = {*memory.seats(state), *state.tags(note.BY), *state.tags(belief.HELD_BY)}
     subjects = (f"seat/{seat}", checkpoint.subject_of(seat))
     if seat not in known and not any(map(state.get, subjects)):
         raise NotFound(
@@ -42,6 +42,7 @@ def audit(state: State, one: str, other: str) -> JsonObject:
             if words in both_keep and words not in seen
         ],
         "disagreements": _disagreements(standing),
+        "beliefs": divergence.report(state, among=(one, other)),
         "ratings": {
             one: _ratings(one, other, standing[other]),
             other: _ratings(other, one, standing[one]),
@@ -123,6 +124,8 @@ def in_words(found: JsonObject) -> str:
         for each in found["disagreements"]
     ]
     lines += _listed("They disagree", disputes)
+    if found["beliefs"]:
+        lines += ["Their beliefs diverge:", divergence.in_words(found["beliefs"])]
     for rater, rated in found["ratings"].items():
         mean = "" if rated["mean"] is None else f", {rated['mean']} on average"
         lines.append(f"{rater} rated {len(rated['scores'])} of the other's{mean}.")

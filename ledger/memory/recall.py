@@ -15,11 +15,14 @@ from ledger.index.reader import Reader
 from ledger.memory import archive, words
 from ledger.memory.archive import OUT_OF_USE, Scope, Text
 from ledger.model import cites, memory
+from ledger.model.belief import is_belief
+from ledger.model.lineage import Support
 
 LIMIT = 10
 STALE = "stale"
 _CANDIDATES_PER_ROW = 4
 _LONGEST_QUERY = 2000
+_WEIGHT_OF_WORDS = 0.15
 
 
 class _Then:
@@ -40,10 +43,12 @@ def recall(
     at: past.At = None,
     everyone: bool = False,
     archive: bool = False,
+    by_meaning: bool = False,
 ) -> list[JsonObject]:
     """Of the actor's own and the shared, or with `everyone`, or no actor named, of every seat's.
 
-    `archive` adds what was forgotten, withdrawn or written over.
+    `archive` adds what was forgotten, withdrawn or written over. `by_meaning` needs the semantic
+    extra.
     """
     terms = words.terms(query[:_LONGEST_QUERY])
     if not terms:
@@ -55,7 +60,9 @@ def recall(
     def ask(state: Reader) -> list[JsonObject]:
         point = past.Point(state.head.seq) if at is None else past.point(state, at)
         scope, enough = Scope(seat, point, archive), limit * _CANDIDATES_PER_ROW
-        scores = _scores(client, state, terms, scope, enough)
+        scores = _by_words(client, state, terms, scope, enough)
+        if by_meaning:
+            scores = _fused(scores, _by_meaning(client, state, query, scope))
         best = sorted(scores, key=lambda text: (-scores[text], -text.seq))[:enough]
         then = cast(State, _Then(state, point))
         now = time.time() if at is None else _seconds_at(state, point)
@@ -64,10 +71,27 @@ def recall(
     return client.read(ask)
 
 
-def _scores(
+def _by_words(
     client: Client, state: Reader, terms: list[str], scope: Scope, enough: int
 ) -> dict[Text, float]:
     return archive.consult(client, state, lambda kept: kept.matches(terms, scope, enough))
+
+
+def _by_meaning(client: Client, state: Reader, query: str, scope: Scope) -> dict[Text, float]:
+    from ledger.memory import meaning
+
+    texts = archive.consult(client, state, lambda kept: kept.everything(scope))
+    scores = meaning.likeness(client, query[:_LONGEST_QUERY], [each.text for each in texts])
+    return {text: s for text, s in zip(texts, scores, strict=True) if s >= meaning.RELATED}
+
+
+def _fused(by_words: dict[Text, float], by_meaning: dict[Text, float]) -> dict[Text, float]:
+    """Meaning leads. The best match of words adds a little, so that an exact name still counts."""
+    best = max(by_words.values(), default=1.0) or 1.0
+    return {
+        text: by_meaning.get(text, 0) + _WEIGHT_OF_WORDS * by_words.get(text, 0) / best
+        for text in {*by_words, *by_meaning}
+    }
 
 
 def _seconds_at(state: Reader, point: past.Point) -> float:
@@ -76,11 +100,11 @@ def _seconds_at(state: Reader, point: past.Point) -> float:
 
 
 def _ranked(state: State, scores: dict[Text, float], now: float, limit: int) -> list[JsonObject]:
-    half_lives = memory.decay_days(state)
+    half_lives, support = memory.decay_days(state), Support(state)
     rows: dict[tuple[str, str], tuple[float, JsonObject]] = {}
     for text in sorted(scores, key=lambda text: text.seq):
         if subject := state.get(text.subject):
-            row = _row(state, subject, text)
+            row = _row(state, support, subject, text)
             days = max(now - moments.to_seconds(row["at"]), 0) / 86400
             half_life = None if row["pin"] else half_lives.get(row["type"])
             fading = (1 + 0.5 ** (days / min(half_life, 1e9))) / 2 if half_life else 1
@@ -94,12 +118,15 @@ def _is_outdated(row: JsonObject) -> bool:
     return row["status"] in (STALE, *OUT_OF_USE)
 
 
-def _row(state: State, subject: Subject, text: Text) -> JsonObject:
+def _row(state: State, support: Support, subject: Subject, text: Text) -> JsonObject:
     fields = subject.fields
     status = "withdrawn" if fields.get("retired") else fields.get("status", memory.KEPT)
     moved = outdated(state, fields.get("cites")) if text.latest else []
     if not text.latest:
         status = memory.SUPERSEDED
+    elif is_belief(subject.subject):
+        status = support.status(subject)
+        moved = _outdated_grounds(state, support, subject) if status == STALE else []
     elif moved and status not in OUT_OF_USE:
         status = STALE
     return {
@@ -113,6 +140,18 @@ def _row(state: State, subject: Subject, text: Text) -> JsonObject:
         "at": fields.get("at", text.at) if text.latest else text.at,
         "seq": text.seq,
     }
+
+
+def _outdated_grounds(state: State, support: Support, stale: Subject) -> list[JsonObject]:
+    """The nearest evidence that has moved on, however far up the lineage it lies."""
+    from ledger.memory.beliefs import ancestry
+
+    for each in ancestry(support, stale):
+        if is_belief(each.subject) and not support.is_sound(each.subject):
+            moved = (m for cited in each.fields["because"] for m in outdated(state, cited))
+            if found := {m["subject"]: m for m in moved}:
+                return list(found.values())
+    return []
 
 
 def outdated(state: State, cited: dict[str, int] | None) -> list[JsonObject]:

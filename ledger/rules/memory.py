@@ -59,7 +59,7 @@ def scope_of(intent: Intent, state: State) -> str | Refusal:
     scope = next((s for s in (intent.actor, SHARED) if name.startswith(s + ".")), None)
     before = state.get(intent.subject)
     if before and before.fields["scope"] != scope:
-        return _not_owner(intent, state, before)
+        return not_owner(intent, state, before)
     if scope is None or name == scope + ".":
         return refusal(
             "invalid",
@@ -106,10 +106,10 @@ def others_to_change(intent: Intent, state: State, found: Subject) -> Refusal | 
     own = found.fields.get("scope", found.fields["seat"]) in (intent.actor, SHARED)
     if own or seat.machine_of(state, intent.actor) is None:
         return None
-    return _not_owner(intent, state, found)
+    return not_owner(intent, state, found)
 
 
-def _not_owner(intent: Intent, state: State, found: Subject) -> Refusal:
+def not_owner(intent: Intent, state: State, found: Subject) -> Refusal:
     holder = found.fields["seat"]
     return refusal(
         "not-owner",

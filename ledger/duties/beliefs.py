@@ -1,0 +1,45 @@
+"""Beliefs in `status`, in `verify`, in the hourly alerts and on the board."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ledger.client.client import Client
+from ledger.duties import Section
+from ledger.index.index import Index
+from ledger.model import belief
+
+if TYPE_CHECKING:
+    from ledger.audit.panels import Panel
+    from ledger.upkeep.verify import Finding
+
+_LISTED = 10
+
+
+def status(_client: Client, state: Index) -> list[Section]:
+    if not state.tags(belief.HELD_BY):
+        return [Section("diverging", {}, [])]
+    from ledger.memory import divergence
+
+    found = divergence.disputes(state)
+    value = {
+        topic: {stance: divergence.seats_of(held) for stance, held in sides.items()}
+        for topic, sides in found.items()
+    }
+    lines = [f"  {divergence.headline(*dispute)}" for dispute in list(found.items())[:_LISTED]]
+    heading = f"Beliefs diverge on {len(found):,} (ledger belief diverge):"
+    return [Section("diverging", value, [heading, *lines] if found else [])]
+
+
+def verify(client: Client) -> "Iterator[Finding]":
+    from ledger.model import lineage
+    from ledger.upkeep.verify import Finding
+
+    for each in client.read(lambda state: list(lineage.unfounded(state))):
+        problem = "it is held, but each of its justifications rests on something withdrawn"
+        yield Finding("history", each.subject, None, problem)
+
+
+def board(_client: Client, state: Index) -> "list[Panel]":
+    from ledger.memory import belief_panels
+
+    return belief_panels.panels(state)

@@ -1,0 +1,159 @@
+"""Reading beliefs: a lineage, a listing, and the account of a retraction or a graft."""
+
+from collections.abc import Iterator, Sequence
+
+from ledger.core import names
+from ledger.core.errors import BadInput
+from ledger.core.state import State, Subject
+from ledger.core.text import one_line, shown
+from ledger.core.values import JsonObject
+from ledger.index.reader import Reader
+from ledger.model import belief, record
+from ledger.model.belief import HELD, WITHDRAWN, is_belief
+from ledger.model.lineage import Support
+
+_MOST_LINES = 200
+_DEEPEST = 12
+
+
+def evidence_named(state: Reader, text: str) -> str:
+    """A subject. A bare name may be a belief's, a fact's or a record's file name, if only one's."""
+    if "/" in text:
+        subject = names.subject(text.strip())
+        hashes = list(state.subjects(subject, 2)) if subject.startswith("record/") else []
+        return hashes[0].subject if len(hashes) == 1 else subject
+    bare = names.fold(text.strip())
+    meant = [name for name in (f"belief/{bare}", f"fact/{bare}") if state.get(name)]
+    meant += (r.subject for r in state.tagged(record.named(text.strip()), limit=1, reverse=True))
+    if len(meant) > 1:
+        raise BadInput(f"{shown(text)} could be {' or '.join(meant)}. Give its type too.")
+    return meant[0] if meant else names.subject(f"belief/{bare}")
+
+
+def row(support: Support, subject: Subject) -> JsonObject:
+    fields = subject.fields
+    return {
+        "subject": subject.subject,
+        "version": subject.version,
+        "status": support.status(subject),
+        **{name: fields.get(name) for name in ("seat", "text", "about", "stance", "because")},
+        **{name: fields.get(name) for name in ("source", "fell_with")},
+    }
+
+
+def listing(state: State, seat: str | None, *, withdrawn: bool) -> list[JsonObject]:
+    support = Support(state)
+    found = list(belief.held(state, seat))
+    for each in ([seat] if seat else state.tags(belief.WITHDRAWN_FROM)) if withdrawn else ():
+        found += state.tagged(belief.WITHDRAWN_FROM + each)
+    return [row(support, each) | {"rederive_from": salvage(support, each)} for each in found]
+
+
+def salvage(support: Support, fallen: Subject) -> list[str]:
+    """The evidence that still stands under a belief that fell with another."""
+    because = fallen.fields["because"] if "fell_with" in fallen.fields else []
+    return _standing(support, because)
+
+
+def _standing(support: Support, because: list[belief.Justification]) -> list[str]:
+    return sorted(
+        {m for each in because for m, version in each.items() if support.stands(m, version)}
+    )
+
+
+def account_of_cut(state: State, fallen: Sequence[str]) -> JsonObject:
+    """The same before the retraction and after it. `fallen` starts with what was retracted."""
+    support = Support(state, fallen)
+    others = filter(None, map(support.get, fallen[1:]))
+    rederive = [
+        {"subject": each.subject, "seat": each.fields["seat"], "evidence": evidence}
+        for each in others
+        if (evidence := _standing(support, each.fields["because"]))
+    ]
+    return {"withdrawn": list(fallen), "rederive": rederive}
+
+
+def contradictions(state: State, seat: str, adopted: Sequence[JsonObject]) -> list[JsonObject]:
+    """The seat's beliefs that take another stance than one that it adopts."""
+    return [
+        {"about": new["about"], "adopted": new["subject"], "stance": new["stance"]}
+        | {"own": own.subject, "own_stance": stance}
+        for new in adopted
+        if "about" in new
+        for stance in belief.stances(state, new["about"]).get(new["about"], ())
+        if stance != new["stance"]
+        for own in belief.taking(state, new["about"], stance)
+        if own.fields["seat"] == seat
+    ]
+
+
+def ancestry(support: Support, root: Subject) -> Iterator[Subject]:
+    """`root` and all that it rests on, nearest first."""
+    found, seen = [root], {root.subject}
+    for each in found:
+        yield each
+        for member in belief.members(each) if is_belief(each.subject) else ():
+            if member not in seen and (parent := support.get(member)):
+                seen.add(member)
+                found.append(parent)
+
+
+def lineage(state: State, root: Subject) -> JsonObject:
+    support = Support(state)
+    ancestors = [
+        row(support, each)
+        if is_belief(each.subject)
+        else {"subject": each.subject, "version": each.version, "fields": each.fields}
+        for each in ancestry(support, root)
+    ]
+    dependants = sorted(each.subject for each in belief.resting_on(state, root.subject))
+    return ancestors[0] | {"ancestors": ancestors[1:], "supports": dependants}
+
+
+def gist(subject: Subject) -> str:
+    fields = subject.fields
+    telling = ("text", "value", "title", "name", "status")
+    return shown(next((fields[name] for name in telling if name in fields), "retired"), 100)
+
+
+def drawing(state: State, root: Subject) -> str:
+    """A tree: each `because` is one sufficient set."""
+    support, drawn = Support(state), set()
+    lines = [_labelled(support, root, root.version)]
+
+    def draw(subject: Subject, indent: str, depth: int) -> None:
+        because = subject.fields["because"] if is_belief(subject.subject) else []
+        if because and (subject.subject in drawn or depth == _DEEPEST or len(lines) > _MOST_LINES):
+            where = "above" if subject.subject in drawn else f"ledger belief show {subject.name}"
+            lines.append(f"{indent}└─ … ({where})")
+            return
+        drawn.add(subject.subject)
+        for number, each in enumerate(because, 1):
+            fork, bar = ("└─", "   ") if number == len(because) else ("├─", "│  ")
+            lines.append(f"{indent}{fork} {'or because' if number > 1 else 'because'}")
+            for place, (member, version) in enumerate(each.items(), 1):
+                twig, stem = ("└─", "   ") if place == len(each) else ("├─", "│  ")
+                if parent := support.get(member):
+                    lines.append(f"{indent}{bar}{twig} {_labelled(support, parent, version)}")
+                    draw(parent, indent + bar + stem, depth + 1)
+
+    draw(root, "", 0)
+    dependants = [each.subject for each in belief.resting_on(state, root.subject)]
+    return "\n".join([*lines, *([f"It supports {some(dependants)}"] if dependants else [])])
+
+
+def _labelled(support: Support, subject: Subject, cited: int) -> str:
+    fields, marks = subject.fields, []
+    if is_belief(subject.subject):
+        status = support.status(subject)
+        marks = [status if status == HELD else status.upper(), fields["seat"]]
+        marks += [one_line(f"{fields['about']} = {fields['stance']}")] if "about" in fields else []
+        marks += [] if fields["because"] else ["an assumption"]
+    if cited < subject.meant and fields.get("status") != WITHDRAWN:
+        marks.append(f"MOVED from version {cited} to {subject.version}")
+    return subject.subject + (f" ({', '.join(marks)})" if marks else "") + f": {gist(subject)}"
+
+
+def some(subjects: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(subjects) - most:,} more" if len(subjects) > most else ""
+    return ", ".join(subjects[:most]) + more
