@@ -56,5 +56,5 @@ def run(bench: Bench) -> None:
         harness.run(bench.cli(large, "remember", bench.unique("a new memory ")))
 
     without, beside, own = bench.medians(bench.write(small), bench.write(large), remember)
-    bench.ratio("A write, at 100,000 memories", beside, without, "one with none", 1.25)
-    bench.ratio("`remember`, at 100,000 memories", own, without, "a write with none", 1.25)
+    bench.ratio("A write, at 100,000 memories", beside, without, "one with none", 1.2)
+    bench.ratio("`remember`, at 100,000 memories", own, without, "a write with none", 1.2)
