@@ -80,12 +80,13 @@ class Reader:
         self, tag: str, render: Callable[[Subject], bytes], *, last: int | None = None
     ) -> Iterable[bytes]:
         query = f"SELECT coalesce(s.row, s.subject) {_TAGGED} {_ORDER[bool(last)]} LIMIT ?"
-        rows = [row for (row,) in self.db.execute(query, (tag, last or -1))]
-        for position, row in enumerate(rows):
-            if isinstance(row, str) and (subject := self.get(row)):
-                rows[position] = render(subject)
-                self._keep_row(row, rows[position])
-        return reversed(rows) if last else rows
+        cursor = self.db.execute(query, (tag, last or -1))
+        for (row,) in reversed(cursor.fetchall()) if last else cursor:
+            if type(row) is bytes:
+                yield row
+            elif subject := self.get(row):
+                yield (rendered := render(subject))
+                self._keep_row(row, rendered)
 
     def _keep_row(self, subject: str, row: bytes) -> None:
         """A reader keeps nothing."""

@@ -1,33 +1,45 @@
 """The shape that JSON views share: a notice, then rows by name, one field a line."""
 
-import json
 from collections.abc import Callable, Iterable
-from itertools import chain
+from io import BytesIO
+from itertools import chain, islice
 
 from ledger.core import limits
 from ledger.core.state import State, Subject
-from ledger.core.values import JsonObject, encode
+from ledger.core.values import Json, JsonObject, encode
 
 NOTICE = "_generated"
-_indented = json.JSONEncoder(ensure_ascii=False, indent=2).encode
 
 
 def row(name: str, fields: JsonObject) -> bytes:
-    # The indenting encoder is pure Python, so it gets only the values that need it.
-    lines = ",\n".join(
-        f"{encode(field)}: "
-        + (_indented(value) if value and isinstance(value, dict | list) else encode(value))
-        for field, value in fields.items()
-    )
-    body = lines.replace("\n", "\n      ")
-    return f"    {encode(name)}: {{\n      {body}\n    }}".encode()
+    return f"    {encode(name)}: {_indented(fields, '    ')}".encode()
+
+
+def _indented(value: Json, margin: str) -> str:
+    """What `json.dumps(indent=2)` gives. That is pure Python, and takes three times as long."""
+    if value is None:
+        return "null"
+    if type(value) is int:
+        return str(value)
+    if not (value and isinstance(value, dict | list)):
+        return encode(value)
+    inner = margin + "  "
+    if isinstance(value, dict):
+        lines = [f"{inner}{encode(key)}: {_indented(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
+    return "[\n" + ",\n".join([inner + _indented(item, inner) for item in value]) + f"\n{margin}]"
 
 
 def document(section: str, rows: Iterable[bytes], command: str) -> bytes:
     notice = f"Generated from log/ by git-ledger. Do not edit. To change it: ledger {command}"
-    top = f'{{\n  "{NOTICE}": {encode(notice)},\n  "{section}": {{'.encode()
-    body = b",\n".join(rows)
-    return b"".join((top, b"\n", body, b"\n  }\n}\n")) if body else top + b"}\n}\n"
+    text, separator = BytesIO(), b"\n"
+    text.write(f'{{\n  "{NOTICE}": {encode(notice)},\n  "{section}": {{'.encode())
+    remaining = iter(rows)
+    while some := list(islice(remaining, 1000)):  # A large plan is then in memory only once.
+        text.write(separator + b",\n".join(some))
+        separator = b",\n"
+    text.write(b"}\n}\n" if separator == b"\n" else b"\n  }\n}\n")
+    return text.getvalue()
 
 
 def listed(state: State, type_: str) -> list[Subject]:
