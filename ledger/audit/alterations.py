@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ledger.client import past
-from ledger.core.errors import BadInput
+from ledger.core.errors import BadInput, did_you_mean
 from ledger.core.intent import Intent
 from ledger.core.values import Json
 from ledger.index.reader import Reader
@@ -39,6 +39,12 @@ def _replacement(state: Reader, original: Intent, file: str) -> Intent:
         intent = door.Door(lambda: original.actor, original.machine, allowed).admit(request)
     except BadInput as error:
         raise BadInput(f"{place}: {error.message}") from None
+    # Left to the rules, a slip in the file would pass for a finding of the replay.
+    if intent.kind not in schemas.kinds():
+        nearest = did_you_mean(intent.kind, schemas.kinds())
+        raise BadInput(f"{place}: there is no kind {intent.kind}{nearest}")
+    if problem := schemas.problem(intent.kind, intent.data, "data"):
+        raise BadInput(f"{place}: {problem}. `ledger schema {intent.kind}` shows what it takes.")
     return intent._replace(origin=intent.origin and (original.origin or intent.origin))
 
 

@@ -77,6 +77,8 @@ def test_replacing_an_intent(ledger, tmp_path, content):
     found = launch(ledger).json("replay --replace 3 other")
     assert [row["changes"] for row in found["facts"]] == [{"value": {"from": "100", "to": "no"}}]
     assert "named twice" in ledger("replay --replace 3 other --without 3", exits=2).err
+    (tmp_path / "other").write_text("data: {valeu: 1}")
+    assert "other:1: " in ledger("replay --replace 3 other", exits=2).err
 
 
 def test_a_replay_and_a_fork_use_the_recorded_times(clock, ledger, world):

@@ -110,8 +110,11 @@ def write(page: Path, data: JsonObject) -> None:
         script_hash=_hash(script),
         data=encode(data).translate(_NOT_MARKUP),
     )
-    page.parent.mkdir(parents=True, exist_ok=True)
-    files.replace(page, html.encode(errors="replace"))
+    try:
+        page.parent.mkdir(parents=True, exist_ok=True)
+        files.replace(page, html.encode(errors="replace"))
+    except OSError as error:
+        raise BadInput(f"cannot write {page}: {error.strerror}. Name another folder.") from None
 
 
 def _shipped(name: str) -> str:
