@@ -8,10 +8,8 @@ import sys
 
 def main() -> None:
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
-    from ledger.cli.main import main as command_line
-
     try:
-        command_line()
+        _dispatch(sys.argv[1:])
     except SystemExit as end:
         if not isinstance(end.code, int):
             raise
@@ -22,6 +20,18 @@ def main() -> None:
             sys.stderr.flush()
         finally:
             os._exit(end.code)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    """An agent's hook runs before each of its edits, so it goes round click."""
+    if "agent" in arguments:
+        from ledger.cli import agent_hook
+
+        if options := agent_hook.options_in(arguments):
+            sys.exit(agent_hook.answer(*options))
+    from ledger.cli.main import main as command_line
+
+    command_line()
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from inspect import cleandoc
 from typing import NoReturn
 
 import click
@@ -18,24 +19,34 @@ SECTIONS = ("Start", "Write", "Read", "Work", "Memory", "Audit", "Fleet", "Upkee
 class Root(Discovered):
     package = "cli.commands"
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:  # A shell is asking for completions.
+            from ledger.cli import completing
+
+            completing.equip_for(self, ctx, args)
+        return super().parse_args(ctx, args)
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """With fewer blank lines than click's own, to fit 24."""
+        self.format_usage(ctx, formatter)
+        formatter.write(cleandoc(self.help or "") + "\n")
+        self.format_options(ctx, formatter)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """There are too many for a line each on one screen."""
         sections = {
             name: getattr(self.module(name), "SECTION", "") for name in self.list_commands(ctx)
         }
         rows = [(s, "  ".join(n for n in sections if sections[n] == s)) for s in SECTIONS]
-        with formatter.section("Commands"):
+        with formatter.section("Commands, each with --help and an example"):
             formatter.write_dl([row for row in rows if row[1]])
 
 
-@click.group("ledger", cls=Root, epilog="Each command has --help, with an example.")
+@click.group("ledger", cls=Root)
 @click.version_option(package_name="git-ledger", message="git-ledger %(version)s")
 def root() -> None:
     """One truth for many agents: intents in, a hash-chained log in git out.
-
-    \b
-    ledger init ~/ledger --machine mac-1 && ledger use ~/ledger --as ops
-    ledger task add deploy "Ship the release"
+    Try: ledger init ~/ledger --machine mac-1 && ledger use ~/ledger --as ops
     """
 
 

@@ -18,11 +18,11 @@ def after_change(client: Client) -> None:
 
 
 def doctor(client: Client) -> "Iterator[Ailment]":
-    from ledger.importers.state import cutover
+    from ledger.importers.state import copies, cutover
     from ledger.upkeep.doctor import Ailment
 
     redo = "make the change with a ledger command"
-    for path, copy in cutover.copies(client.replica).items():
+    for path, copy in copies.listed(client.replica).items():
         if not os.path.isfile(path):
             fix = (
                 f"ledger repair, or end it: ledger import state {shlex.quote(path)} --undo-cutover"
@@ -31,6 +31,6 @@ def doctor(client: Client) -> "Iterator[Ailment]":
         elif cutover.is_edited(path, copy):
             problem = f"{path} was edited. It is a copy, so the edit changed no fact"
             yield Ailment("cutover", problem, f"{redo}; the next write sets the edit aside")
-    for kept in cutover.edits(client.replica):
+    for kept in copies.edits(client.replica):
         problem = f"a copy was edited, which changed no fact. The edit is kept as {kept}"
         yield Ailment("cutover", problem, f"{redo}, then: rm {shlex.quote(str(kept))}")

@@ -59,13 +59,22 @@ def remembered(what: str) -> str | None:
     return None
 
 
-def remember(ledger: Path, actor: str | None, folder: Path | None) -> None:
-    """Set the ledger and actor for `folder` and what is below it, or for the user."""
+def remembered_for(folder: Path) -> JsonObject:
+    """What was set for this very folder."""
+    use = files.read_note(settings_folder() / "use.json").get(str(folder))
+    return use if isinstance(use, dict) else {}
+
+
+def remember(ledger: Path | None, actor: str | None, folder: Path | None) -> None:
+    """Set the ledger and actor for `folder` and what is below it, or for the user. None forgets."""
     from ledger.replica.lock import holding, patience
 
     path = settings_folder() / "use.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     with holding(path.with_suffix(".lock"), patience()):
         uses: JsonObject = files.read_note(path)
-        uses[str(folder or "")] = present(ledger=str(ledger), actor=actor)
+        if ledger is None:
+            uses.pop(str(folder or ""), None)
+        else:
+            uses[str(folder or "")] = present(ledger=str(ledger), actor=actor)
         files.write_note(path, uses)

@@ -81,6 +81,19 @@ def server(app: App, bare_repo: str) -> None:
     app.answer({"status": "ok", "path": str(bare)}, f"Installed pre-receive in {bare}.")
 
 
+@command.command()
+@pass_app
+def agent(app: App) -> None:
+    """Claude Code's PreToolUse hook: exit 2 denies an edit of a protected or claimed file.
+
+    \b
+    echo '{"tool_name": "Edit", "tool_input": {"file_path": "app.py"}}' | ledger guard agent
+    """
+    from ledger.cli import agent_hook
+
+    app.exit_status = agent_hook.answer(app.folder, app.actor)
+
+
 @command.command(hidden=True)
 @click.argument("name")
 @click.argument("commit", required=False)

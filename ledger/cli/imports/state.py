@@ -10,7 +10,7 @@ from ledger.core.errors import BadInput
 from ledger.core.text import counted, one_line, shown
 from ledger.core.values import JsonObject
 from ledger.importers import sources
-from ledger.importers.state import cutover, document, merging, rendering, shape
+from ledger.importers.state import copies, cutover, document, merging, rendering, shape
 from ledger.importers.state.arrival import Arrival, files_in
 from ledger.importers.state.reading import Sheet
 from ledger.importers.tally import Row, Tally, bring_in
@@ -49,8 +49,8 @@ def command(
     if undo_cutover:
         _undo(write, found)
         return
-    copies = cutover.copies(client.replica)
-    originals = [path for path in found if os.path.realpath(path) not in copies]
+    cut_over = copies.listed(client.replica)
+    originals = [path for path in found if os.path.realpath(path) not in cut_over]
     for path in originals if cut else ():
         cutover.require_replaceable(client.replica, path)
     mapping = shape.read_mapping(map_file) if map_file else {}

@@ -1,13 +1,8 @@
-"""Old state files as read-only copies, which this clone refreshes after every write and sync.
-
-The note `.git/ledger/cutover/copies.json` lists them. Beside it lies each file as it was, which
-gives its copy the shape, and under `edits/` whatever someone wrote into a copy since.
-"""
+"""Old state files as read-only copies, which this clone refreshes after every write and sync."""
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -16,33 +11,13 @@ from ledger.core import layout
 from ledger.core.errors import BadInput, LedgerError
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject
+from ledger.importers.state import copies
 from ledger.index.index import Index
-from ledger.replica import lock
 from ledger.replica.replica import Replica
 from ledger.store import files
 
 DUTY = "cutover"
 _LOOK_BACK_ENTRIES = 200
-
-
-def folder(replica: Replica) -> Path:
-    return replica.local / "cutover"
-
-
-def copies(replica: Replica) -> JsonObject:
-    """By real path."""
-    return files.read_note(folder(replica) / "copies.json")
-
-
-@contextmanager
-def _changing(replica: Replica) -> Iterator[JsonObject]:
-    folder(replica).mkdir(exist_ok=True)
-    with lock.holding(folder(replica) / "lock", lock.patience()):
-        yield copies(replica)
-
-
-def _save(replica: Replica, known: JsonObject, *, flush: bool = False) -> None:
-    files.write_note(folder(replica) / "copies.json", known, flush=flush)
 
 
 def require_replaceable(replica: Replica, path: str) -> None:
@@ -60,8 +35,8 @@ def require_replaceable(replica: Replica, path: str) -> None:
 def begin(replica: Replica, path: str, original: bytes, mapping: JsonObject, type_: str) -> None:
     """The file is replaced by the first refresh that finds nothing waiting for the writer."""
     digest = sha256(original).hexdigest()
-    with _changing(replica) as known:
-        files.replace(folder(replica) / digest, original, flush=True)
+    with copies.changing(replica) as known:
+        files.replace(copies.folder(replica) / digest, original, flush=True)
         mode = os.stat(path).st_mode & 0o444
         known[os.path.realpath(path)] = {
             "original": digest,
@@ -71,15 +46,15 @@ def begin(replica: Replica, path: str, original: bytes, mapping: JsonObject, typ
             "mode": mode,
             "ours": [digest],
         }
-        _save(replica, known, flush=True)
+        copies.save(replica, known, flush=True)
 
 
 def end(replica: Replica, path: str) -> None:
     """The file stays as it is, and may be edited again."""
-    with _changing(replica) as known:
+    with copies.changing(replica) as known:
         if known.pop(os.path.realpath(path), None) is None:
             raise BadInput(f"{one_line(path)} is not a copy that this clone keeps.")
-        _save(replica, known)
+        copies.save(replica, known)
     with suppress(FileNotFoundError):
         os.chmod(path, os.stat(path).st_mode | 0o200)
 
@@ -91,14 +66,9 @@ def is_edited(path: str, copy: JsonObject) -> bool:
         return False
 
 
-def edits(replica: Replica) -> list[Path]:
-    """Those that were set aside, oldest first."""
-    return sorted((folder(replica) / "edits").glob("*"))
-
-
 def refresh(client: Client) -> None:
     replica, failures = client.replica, []
-    with _changing(replica) as known, replica.reading(quietly=True) as state:
+    with copies.changing(replica) as known, replica.reading(quietly=True) as state:
         for path, copy in known.items():
             try:
                 if _awaits_import(replica, copy):
@@ -108,8 +78,8 @@ def refresh(client: Client) -> None:
                 copy["head"] = [state.head.seq, state.head.sha256]
             except (OSError, LedgerError) as error:
                 failures.append(f"cannot refresh the copy {one_line(path)}: {error}")
-        if known != copies(replica):
-            _save(replica, known)
+        if known != copies.listed(replica):
+            copies.save(replica, known)
     if failures:
         raise LedgerError("; ".join(failures))
 
@@ -142,7 +112,9 @@ def _rewrite(replica: Replica, known: JsonObject, path: str, state: Index) -> No
     from ledger.importers.state import document, reading, rendering
 
     copy = known[path]
-    original = document.parse(copy["name"], (folder(replica) / copy["original"]).read_bytes())
+    original = document.parse(
+        copy["name"], (copies.folder(replica) / copy["original"]).read_bytes()
+    )
     sheet = reading.sheet(original, {"*": copy["mapping"]})
     content = document.saved(rendering.rendered(sheet, state), original.style)
     digest = sha256(content).hexdigest()
@@ -151,7 +123,7 @@ def _rewrite(replica: Replica, known: JsonObject, path: str, state: Index) -> No
     if copy["ours"] != [digest] or _stamp(path) != copy.get("stamp"):
         # Noted first, so that after a crash neither the old copy nor the new passes for an edit.
         copy["ours"] = [*copy["ours"], digest]
-        _save(replica, known)
+        copies.save(replica, known)
         files.replace(Path(path), content, copy["mode"])
     copy |= {"ours": [digest], "stamp": _stamp(path)}
 
@@ -160,7 +132,7 @@ def _set_aside(replica: Replica, path: str) -> None:
     content = Path(path).read_bytes()
     moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
     name = f"{moment}-{sha256(content).hexdigest()[:8]}-{os.path.basename(path)}"
-    kept = folder(replica) / "edits" / name
+    kept = copies.folder(replica) / "edits" / name
     kept.parent.mkdir(exist_ok=True)
     files.replace(kept, content, flush=True)
     replica.voice.notice(

@@ -1,0 +1,114 @@
+"""Importing, the agent's hook, and a write over MCP."""
+
+import json
+import os
+import sqlite3
+import statistics
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+import anyio
+import mcp
+
+from benchmarks import harness
+from benchmarks.harness import Bench
+from ledger import Ledger
+
+ROWS = int(os.environ.get("BENCH_ROWS", 100_000))
+_MAP = """\
+table: inbox
+kind: fact.set
+actor: "{sender}"
+at: "{sent}"
+data: {value: "{body}"}
+"""
+
+
+def run(bench: Bench) -> None:
+    hook(bench)
+    anyio.run(over_mcp, bench)
+    imports(bench)
+
+
+def hook(bench: Bench) -> None:
+    path, code = bench.seeded(1000), bench.folder / bench.unique("code")
+    harness.run(["git", "init", "-q", code])
+    harness.run(bench.cli(path, "claim", "take", "docs", "--as", "bo"), cwd=code)
+    call = json.dumps({"tool_name": "Edit", "tool_input": {"file_path": str(code / "app.py")}})
+
+    def ask() -> None:
+        if harness.run(bench.cli(path, "guard", "agent"), input=call):
+            raise RuntimeError("the hook did not check the call")
+
+    ours, write = bench.medians(ask, bench.write(path))
+    bench.ratio("`guard agent`, unrelated file, one other claim", ours, write, "a write", 0.5)
+
+
+async def over_mcp(bench: Bench) -> None:
+    path = bench.seeded(1000)
+    program, *arguments = map(str, bench.cli(path, "mcp"))
+    server = mcp.StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
+    served, direct = [], []
+    async with mcp.Client(server) as client:
+        with Ledger(path, actor="ops") as ledger:
+            for _ in range(100):
+                began = time.perf_counter()
+                result = await client.call_tool("submit", harness.task(bench.unique("m")))
+                between = time.perf_counter()
+                accepted = ledger.submit(**harness.task(bench.unique("p"))).accepted
+                direct.append(time.perf_counter() - between)
+                served.append(between - began)
+                if result.is_error or not accepted:
+                    raise RuntimeError(f"a write was rejected: {result.content}")
+    medians = map(statistics.median, (served, direct))
+    bench.ratio("A write over MCP", *medians, "the Python API", 2)
+
+
+def imports(bench: Bench) -> None:
+    facts = _lines(bench, (harness.fact(f"f{n}") for n in range(ROWS)))
+    batch, _ = harness.timed_with_memory(bench.cli(bench.empty(), "submit", facts))
+    sources = {
+        "sqlite": [_inbox(bench), "--map", _saved(bench, _MAP)],
+        "beads": [_lines(bench, map(_issue, range(ROWS)))],
+    }
+    for name, arguments in sources.items():
+        command = bench.cli(bench.empty(), "import", name, *arguments)
+        took, megabytes = harness.timed_with_memory(command)
+        work = f"`import {name}`, {ROWS:,} rows"
+        bench.ratio(work, took, batch, "a batch of as many facts", 2)
+        bench.row(f"{work}: memory", f"{megabytes:.0f} MB", "≤ 200 MB", megabytes <= 200)
+
+
+def _issue(number: int) -> dict[str, object]:
+    """One in a hundred is open, and every other waits for the next."""
+    blocker = {"depends_on_id": f"bd-{number + 1}", "type": "blocks"}
+    return {
+        "id": f"bd-{number}",
+        "title": f"Deploy the service {number}",
+        "status": "closed" if number % 100 else "open",
+        "priority": number % 5,
+        "assignee": f"crew/s{number % 20}",
+        "updated_at": "2026-02-28T03:54:42Z",
+        "dependencies": [] if number % 2 else [blocker],
+    }
+
+
+def _inbox(bench: Bench) -> Path:
+    path = bench.folder / bench.unique("inbox")
+    rows = ((f"s{n % 20}", 1_780_000_000 + n, f"value of row {n}", 0) for n in range(ROWS))
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE TABLE inbox (sender, sent, body, read)")
+        database.executemany("INSERT INTO inbox VALUES (?, ?, ?, ?)", rows)
+    return path
+
+
+def _lines(bench: Bench, rows: Iterable[object]) -> Path:
+    return _saved(bench, "".join(json.dumps(row) + "\n" for row in rows))
+
+
+def _saved(bench: Bench, text: str) -> Path:
+    path = bench.folder / bench.unique("input")
+    path.write_text(text)
+    return path

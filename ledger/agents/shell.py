@@ -1,0 +1,87 @@
+"""The files that a shell command plainly writes.
+
+It knows redirections and the usual programs, to catch a habit early. What a script does it cannot
+see: the git hooks and `ledger verify` are there for that.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+_LONGEST_COMMAND = 100_000
+_MOST_MATCHES = 200
+_HERE_DOCUMENT = re.compile(r"(?<!<)<<-?[ \t]*[\"'\\]?(\w+)[\"']?([^\n]*)\n.*?^\s*\1$", re.S | re.M)
+_TOKEN = re.compile(
+    r"""\#[^\n]*|(?P<redirect>\d*(?:&>>?|>[>|&]?|<+&?))|(?P<end>[;&|()\n])"""
+    r"""|(?P<word>(?:[^\s;&|()<>"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+)""",
+    re.S,
+)
+_PIECE = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^"'\\]+)""", re.S)
+_PREFIXES = ("sudo", "env", "command", "time", "nohup", "do", "then", "else", "{", "!")
+_WRITE_ALL = ("rm", "mv", "tee", "sponge", "truncate", "unlink", "shred", "touch")
+_WRITE_LAST = ("cp", "install", "ln", "rsync")
+_IN_PLACE = ("sed", "gsed", "perl", "yq")
+
+
+def written(command: str, folder: str) -> list[str]:
+    found: list[str] = []
+    for words, redirected in _commands(_HERE_DOCUMENT.sub(r"\2", command[:_LONGEST_COMMAND])):
+        while words and (words[0] in _PREFIXES or re.match(r"\w+=", words[0])):
+            words = words[1:]
+        found += (os.path.join(folder, path) for path in redirected)
+        if words[:1] == ["cd"]:
+            folder = os.path.join(folder, words[1] if words[1:] else os.path.expanduser("~"))
+        elif words:
+            found += _operands(os.path.basename(words[0]), words[1:], folder)
+    return [path for each in found if not each.startswith("/dev/") for path in _matches(each)]
+
+
+def _commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
+    """The words of each simple command, and where its output is sent."""
+    words: list[str] = []
+    redirected: list[str] = []
+    redirect = ""
+    for token in _TOKEN.finditer(text.replace("\\\n", "") + "\n"):
+        if token["end"]:
+            yield words, redirected
+            words, redirected = [], []
+        elif token["word"] and not redirect:
+            words.append(_expanded(token["word"]))
+        elif token["word"] and ">" in redirect and not redirect.endswith("&"):
+            redirected.append(_expanded(token["word"]))
+        redirect = token["redirect"] or ""
+
+
+def _expanded(word: str) -> str:
+    pieces = (
+        literal or escaped or os.path.expandvars(quoted or bare)
+        for literal, quoted, escaped, bare in _PIECE.findall(word)
+    )
+    return os.path.expanduser("".join(pieces)) if word.startswith("~") else "".join(pieces)
+
+
+def _operands(program: str, arguments: list[str], folder: str) -> list[str]:
+    if program == "git" and arguments[:1] in (["rm"], ["mv"]):
+        program, *arguments = arguments
+    paths = [os.path.join(folder, word) for word in arguments if word and word[0] != "-"]
+    if program in (*_WRITE_LAST, "mv") and len(paths) > 1 and os.path.isdir(paths[-1]):
+        inside = [os.path.join(paths[-1], os.path.basename(path)) for path in paths[:-1]]
+        return inside + paths[:-1] * (program == "mv")
+    if program in _WRITE_ALL:
+        return paths
+    if program in _WRITE_LAST:
+        return paths[-1:]
+    if program in _IN_PLACE and any(re.match(r"-[a-zA-Z0]*i|--in-?place", w) for w in arguments):
+        return [found for path in paths for found in _matches(path) if os.path.isfile(found)]
+    if program == "dd":
+        return [os.path.join(folder, word[3:]) for word in arguments if word.startswith("of=")]
+    return []
+
+
+def _matches(path: str) -> list[str]:
+    if not re.search(r"[*?]", path):
+        return [path]
+    from glob import iglob
+
+    return list(islice(iglob(path), _MOST_MATCHES))
