@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from ledger.core.errors import LedgerError, NotFound
+from ledger.core.intent import Intent
 from ledger.core.result import Result
 from ledger.core.text import shown
 from ledger.fleet import news, notes, remote
@@ -43,7 +44,9 @@ def wait(replica: Replica, ids: Sequence[str], seconds: float) -> list[Result]:
             break
         time.sleep(min(pause, remaining))
         pause = min(pause * 1.3, _LONGEST_PAUSE_SECONDS)
-    return replica.read(lambda index: _results(replica, index, ids, trouble), quietly=True)
+    # Before the index, or another's round could move an intent between the two unseen.
+    waiting = Outbox(replica.local).intents()
+    return replica.read(lambda s: _results(replica, s, ids, waiting, trouble), quietly=True)
 
 
 def _all_confirmed(replica: Replica, ids: Sequence[str]) -> bool:
@@ -54,10 +57,14 @@ def _all_confirmed(replica: Replica, ids: Sequence[str]) -> bool:
 
 
 def _results(
-    replica: Replica, index: Index, ids: Sequence[str], trouble: LedgerError | None
+    replica: Replica,
+    index: Index,
+    ids: Sequence[str],
+    earlier: list[Intent],
+    trouble: LedgerError | None,
 ) -> list[Result]:
     confirmed = notes.read(replica).confirmed_seq(index)
-    waiting = {intent.id: intent for intent in Outbox(replica.local).intents()}
+    waiting = {intent.id: intent for intent in (*earlier, *Outbox(replica.local).intents())}
     cause = trouble.message if trouble else f"No answer yet from {machine.writer(index).machine}."
     results = []
     for intent_id in ids:

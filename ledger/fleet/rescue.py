@@ -25,7 +25,7 @@ from ledger.writer.draft import Draft, now
 def rescue(replica: Replica, hub: Comparison) -> int:
     """Returns how many entries are delivered again. Needs the lock."""
     index, ours = replica.index, replica.commit
-    branch = f"rescue/{ours[:12]}"
+    branch = catch_up.RESCUED + ours[:12]
     replica.refs.set(f"refs/heads/{branch}", ours)
     snapshot, outbox = Snapshot.at(replica.objects, ours), Outbox(replica.local)
 

@@ -100,6 +100,8 @@ def take_in(replica: Replica, tips: dict[str, str]) -> tuple[Outcome, int]:
     def work() -> tuple[Outcome, int]:
         before = replica.index.head.seq
         outcome = reconcile(replica, tips.get("main"))
+        if replica.checked_out() != replica.commit:  # A refresh was left unfinished.
+            replica.refresh(leave_edits=True)
         liveness.observe(replica, tips)
         return outcome, max(0, replica.index.head.seq - before + outcome.rescued)
 

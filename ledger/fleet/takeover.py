@@ -1,6 +1,7 @@
 """Changing the writer: a takeover when it is gone, a handover when it is not."""
 
 import time
+from itertools import count
 
 from ledger.core import moments
 from ledger.core.errors import BadInput, LedgerError, NotFound, Unsettled, did_you_mean
@@ -32,11 +33,13 @@ def take_over(replica: Replica, intent: Intent, *, force: bool, timeout: float) 
         return turn(replica, lambda: _alone(replica, intent))
     hub = remotes[0].allow(timeout)
     with sync.exclusively(replica, hub):
-        for _ in range(_ATTEMPTS):
+        for attempts in count():
             breach = _catch_up(replica, hub, force)
             with replica.locked():
                 if replica.is_writer:
                     break
+                if attempts == _ATTEMPTS:
+                    raise Unsettled("the hub kept moving: its writer is at work. Nothing changed.")
                 _refuse_if_contested(replica, known_epoch, force)
                 known_epoch = replica.index.head.epoch
                 notes.update(replica, checked_epoch=known_epoch + 1)
@@ -46,8 +49,6 @@ def take_over(replica: Replica, intent: Intent, *, force: bool, timeout: float) 
             except (PushRefused, Unreachable):  # We lost a race, or only the reply was lost.
                 if hub.tips().get(MAIN) == hub.fetched().get("main"):
                     raise
-        else:
-            raise Unsettled("the hub kept moving, so its writer is at work. Nothing changed.")
     with replica.reading() as index:
         entry = index.entry_by_id(intent.id)
         return Result.of(entry, index) if entry else None

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from ledger.core import layout
 from ledger.core.errors import Damaged, Fault, LedgerError
 from ledger.core.text import one_line
-from ledger.replica import lock
+from ledger.replica import lock, staging_area
 from ledger.replica.worktree import HandEdit, Refresh
-from ledger.store import files, locks
+from ledger.store import files, history, locks
 from ledger.store.objects import Unreadable
 from ledger.store.refs import MAIN, VERIFIED
 from ledger.store.snapshot import Snapshot
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ledger.replica.replica import Replica
 
 _LEAVING = "leaving.json"
+RESCUED = "rescue/"
+"""The branches that keep what a rescue gave up."""
 COMMIT_LOCK = "commit.lock"
 """Held while a person's `git commit` runs its hooks, since pre-commit stashes the work tree."""
 
@@ -29,6 +31,8 @@ def run(replica: "Replica") -> "Breach | None":
     if replica.index.commit and replica.index.commit != replica.refs.read(VERIFIED):
         with suppress(locks.Busy):
             replica.refs.set(VERIFIED, replica.commit)
+    if replica.index.commit and (notice := staging_area.mend(replica)):
+        replica.voice.notice(notice)
     return breach
 
 
@@ -40,12 +44,13 @@ def with_refs(replica: "Replica") -> "Breach | None":
     main, verified = _if_readable(replica, main), _if_readable(replica, verified)
     judge = replica.judge()
     with index.trial() as trial:
-        if not _if_readable(replica, index.commit):
+        if not _if_readable(replica, index.commit) or _was_abandoned(replica, verified):
             index.clear()
-        if verified and not (index.commit is None and judge.load(verified)):
+        # A verified commit whose log is unreadable is no reason to settle for an earlier one.
+        trusted = bool(index.commit or (verified and judge.load(verified)))
+        if verified:
             judge.follow(verified)
-        trusted = index.commit
-        if main and not trusted:
+        if main and not index.commit:
             judge.begin(main)
         breach = judge.follow(main) if main else _deleted()
         if breach and (index.commit is None or (breach.lost and not trusted)):
@@ -60,6 +65,15 @@ def _if_readable(replica: "Replica", commit: str | None) -> str | None:
     except Unreadable:
         return None
     return commit
+
+
+def _was_abandoned(replica: "Replica", verified: str | None) -> bool:
+    """A power cut can take the index back to a history that a rescue gave up."""
+    commit = replica.index.commit
+    if not commit or not verified or commit == verified:
+        return False
+    rescued = replica.git.text("for-each-ref", "--contains", commit, f"refs/heads/{RESCUED}")
+    return bool(rescued) and history.merge_base(replica.git, commit, verified) != commit
 
 
 def _deleted() -> "Breach":
@@ -95,9 +109,11 @@ def _finish_leaving(replica: "Replica") -> None:
         replica.refs.advance(replica.refs.read(MAIN), note["commit"], "rescue")
         with index.trial() as trial:
             if index.commit and index.commit != note["commit"]:
+                reaches_fork = index.head.seq >= note["seq"]
                 index.rewind(note["seq"])
                 index.move_to(note["fork"])
-                replica.judge().follow(note["commit"])
+                if not reaches_fork or replica.judge().follow(note["commit"]):
+                    index.clear()
             trial.keep()
     (replica.local / _LEAVING).unlink()
     files.flush_path(replica.local, drive=True)

@@ -1,12 +1,14 @@
 """Checking out the user's own files, when a sync or a heal brings changes to them."""
 
 import os
+import stat
 
 from ledger.guard.trees import File
 from ledger.replica import git_index
 from ledger.replica.aside import Shelf
 from ledger.replica.place import Place
 from ledger.replica.worktree import on_disk
+from ledger.store import files
 from ledger.store.snapshot import Snapshot
 
 
@@ -33,6 +35,9 @@ def check_out(place: Place, old: str | None, new: str) -> list[str]:
                 (place.root / path).unlink()
         listing = b"".join(os.fsencode(p) + b"\0" for p, (_, due) in changed.items() if due)
         git.run("checkout-index", "--force", "--index", "-z", "--stdin", input=listing)
+        for path, (_, due) in changed.items():
+            if due and stat.S_ISREG(due.mode):  # Left empty, it would pass for the user's edit.
+                files.flush_path(place.root / path)
     return notices
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ledger.core.errors import LedgerError, Unsettled
+from ledger.core.errors import Damaged, LedgerError, Unsettled
 
 if TYPE_CHECKING:
     import subprocess
@@ -26,6 +26,7 @@ _INHERITED = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|"
     r"QUARANTINE_PATH|(ALTERNATE_)?OBJECT_DIRECTOR.*|.*_PATHSPECS|DEFAULT_.*|TRACE.*)$"
 )
+_LOST = re.compile(r"(?:(?:loose|packed|bad) object|Could not read) ([0-9a-f]{40})")
 _FIXED = {
     "LC_ALL": "C",
     "GIT_TERMINAL_PROMPT": "0",
@@ -94,9 +95,11 @@ class Git:
         with self.start(*arguments) as process:
             assert process.stdout and process.stderr
             yield from process.stdout
-            errors = process.stderr.read()
+            errors = process.stderr.read().decode(errors="replace")
+        if process.returncode and (lost := _LOST.search(errors)):
+            raise Damaged(f"git object {lost[1]} is missing or corrupt. Run `ledger repair`.")
         if process.returncode:
-            raise GitFailed(_verb(arguments), errors.decode(errors="replace"))
+            raise GitFailed(_verb(arguments), errors)
 
     def start(
         self, *arguments: str, detached: bool = False, silent: bool = False

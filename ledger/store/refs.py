@@ -55,8 +55,8 @@ class Refs:
             if self.read(MAIN) != old_main:
                 raise Moved("main kept moving. Ask again.")
             os.replace(main, self._git_dir / MAIN)
+            files.flush_path(main.parent)  # First, or a power cut could look like a rewind.
             os.replace(verified, self._git_dir / VERIFIED)
-            files.flush_path(main.parent)
             files.flush_path(verified.parent, drive=True)
         self._log(old_main, commit, reason)
 

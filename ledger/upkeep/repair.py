@@ -1,18 +1,11 @@
 """`repair`: every copy made again from the log. A damaged log is never made to look sound."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
-from dulwich.objects import Blob
-
-from ledger.core import layout
-from ledger.core.errors import Fault
 from ledger.replica import catch_up
 from ledger.replica.replica import IndexDiscarded, Replica
-from ledger.replica.worktree import on_disk
-from ledger.store.objects import Unreadable
 from ledger.store.refs import MAIN, VERIFIED
-from ledger.store.snapshot import Snapshot
+from ledger.upkeep.salvage import salvage
 from ledger.writer.write import turn
 
 
@@ -42,7 +35,8 @@ def _rebuild_index(replica: Replica) -> None:
     with replica.locked(catching_up=False):
         index, refs = replica.index, replica.refs
         for commit in {index.commit, refs.read(VERIFIED), refs.read(MAIN)}:
-            _restore_blobs(replica, commit)
+            if commit:
+                salvage(replica, commit)
         catch_up.run(replica)
         trusted = replica.commit
         with index.trial() as trial:
@@ -52,18 +46,3 @@ def _rebuild_index(replica: Replica) -> None:
                 raise catch_up.no_sound_copy(replica, breach)
             refs.set(VERIFIED, replica.commit)
             trial.keep()
-
-
-def _restore_blobs(replica: Replica, commit: str | None) -> None:
-    """A file in the work tree that hashes to a lost object is that object."""
-    with suppress(Unreadable):
-        snapshot = Snapshot.at(replica.objects, commit)
-        for folder in layout.PROTECTED:
-            for path, file in snapshot.files(folder).items():
-                try:
-                    snapshot.content(file, path)
-                except Fault:
-                    if on_disk(replica.root / path) == file:
-                        replica.objects.add(Blob.from_string((replica.root / path).read_bytes()))
-                        replica.voice.notice(f"restored the git object of {path} from its file")
-    replica.objects.flush()
