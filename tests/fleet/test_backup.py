@@ -1,19 +1,17 @@
 """The backup at 3 a.m., and the restore on the worst day."""
 
-import getpass
 import http.server
 import json
 import os
 import shutil
-import socket
-import subprocess
 import threading
 import zlib
 
 import pytest
 
+from benchmarks.sshd import serving
 from tests.fleet.conftest import cut_off, eventually
-from tests.harness import cli, process, program
+from tests.harness import cli, program
 
 
 def hook(repo, name, script):
@@ -200,28 +198,9 @@ def test_an_alert_that_could_not_be_sent_is_tried_again(world):
 
 
 @pytest.fixture
-def sshd(tmp_path, monkeypatch):
-    """The address of a real sshd on loopback, whose keys and configuration are this test's."""
-    daemon, folder = program("sshd"), tmp_path / "ssh"
-    folder.mkdir()
-    for key in ("host", "user"):
-        process(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key])
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    if os.geteuid() == 0:
-        os.makedirs("/run/sshd", exist_ok=True)
-    settings = f"Port={port} ListenAddress=127.0.0.1 StrictModes=no PidFile=none UsePAM=no"
-    settings += f" HostKey={folder}/host AuthorizedKeysFile={folder}/user.pub PermitUserRC=no"
-    settings += f" SetEnv=HOME={folder}"
-    options = [word for setting in settings.split() for word in ("-o", setting)]
-    running = subprocess.Popen([daemon, "-De", "-f", os.devnull, *options], stderr=subprocess.PIPE)
-    assert b"listening" in running.stderr.readline()
-    client = f"ssh -F {os.devnull} -i {folder}/user -o IdentityAgent=none -o IdentitiesOnly=yes"
-    hosts = f"-o UserKnownHostsFile={folder}/known -o StrictHostKeyChecking=accept-new"
-    monkeypatch.setenv("GIT_SSH_COMMAND", f"{client} {hosts}")
-    yield f"ssh://{getpass.getuser()}@127.0.0.1:{port}"
-    running.terminate()
-    running.wait()
+def sshd(tmp_path):
+    with serving(program("sshd"), tmp_path / "ssh") as address:
+        yield address
 
 
 def test_backup_and_restore_through_a_real_sshd(world, sshd):
