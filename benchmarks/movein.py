@@ -5,7 +5,7 @@ import os
 import sqlite3
 import statistics
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -67,18 +67,26 @@ async def over_mcp(bench: Bench) -> None:
 
 
 def imports(bench: Bench) -> None:
-    facts = _lines(bench, (harness.fact(f"f{n}") for n in range(ROWS)))
-    batch, _ = harness.timed_with_memory(bench.cli(bench.empty(), "submit", facts))
+    """Each against a batch of what it makes, and against one of facts, which are the cheapest."""
+    batches = {"facts": _batch(bench, harness.fact), "tasks": _batch(bench, harness.task)}
     sources = {
-        "sqlite": [_inbox(bench), "--map", _saved(bench, _MAP)],
-        "beads": [_lines(bench, map(_issue, range(ROWS)))],
+        ("sqlite", "facts"): [_inbox(bench), "--map", _saved(bench, _MAP)],
+        ("beads", "tasks"): [_lines(bench, map(_issue, range(ROWS)))],
     }
-    for name, arguments in sources.items():
+    for (name, makes), arguments in sources.items():
         command = bench.cli(bench.empty(), "import", name, *arguments)
         took, megabytes = harness.timed_with_memory(command)
         work = f"`import {name}`, {ROWS:,} rows"
-        bench.ratio(work, took, batch, "a batch of as many facts", 2)
+        bench.ratio(work, took, batches[makes], f"a batch of as many {makes}", 2)
+        if makes != "facts":
+            bench.row(f"{work}, against a batch of facts", f"{took / batches['facts']:.2f}×")
         bench.row(f"{work}: memory", f"{megabytes:.0f} MB", "≤ 200 MB", megabytes <= 200)
+
+
+def _batch(bench: Bench, make: Callable[[str], object]) -> float:
+    path, file = bench.empty(), _lines(bench, (make(f"b{n}") for n in range(ROWS)))
+    harness.run(bench.cli(path, "goal", "set", "g", "G"))
+    return harness.seconds(bench.cli(path, "submit", file, "--json"))
 
 
 def _issue(number: int) -> dict[str, object]:

@@ -6,7 +6,6 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from ledger.client.client import Client
-from ledger.core import names
 from ledger.core.errors import BadInput
 from ledger.core.state import State
 from ledger.core.text import shown
@@ -66,12 +65,12 @@ class Issues:
         if str(issue.get("status")).strip().lower() == "tombstone":
             yield Row(place, skipped="it was deleted in beads")
             return
-        name, fields, linked = cells.name(issue["id"]), _fields(issue), _links(issue)
+        name, linked = cells.name(issue["id"]), _links(issue)
+        fields = _fields(issue, linked)
         if name in self._offsets:
             raise ValueError(f"a second issue is named {name}. Export the file again: bd export")
-        known = (issue[key] for key in ("updated_at", "created_at") if issue.get(key))
-        at = next((cells.moment(time, "its time") for time in known), None)
-        self._after[name] = tuple(names.nearest_name(to) for kind, to in linked if kind == "blocks")
+        at = fields["meta"].get("updated_at") or fields["meta"].get("created_at") or None
+        self._after[name] = tuple(cells.nearest_name(to) for kind, to in linked if kind == "blocks")
         if owner := fields["owner"]:
             status = fields["status"]
             rank = (status == task.IN_PROGRESS, status != task.DONE, at or "")
@@ -93,7 +92,7 @@ class Issues:
         after, peek = [], self._client.replica.peek
         beads_id = fields["meta"]["beads_id"]
         for kind, target in linked:
-            other = names.nearest_name(target)
+            other = cells.nearest_name(target)
             if other not in self._offsets and not self._was_imported(other):
                 self._dangles(beads_id, kind, target, "there is no such issue")
             elif kind == "blocks" and (name, other) in loops:
@@ -122,12 +121,12 @@ def _unless_older(state: State, wanted: Wanted, row: Row) -> Row:
     return row
 
 
-def _fields(issue: JsonObject) -> JsonObject:
+def _fields(issue: JsonObject, linked: list[tuple[str, str]]) -> JsonObject:
     word = "_".join(str(issue.get("status") or "open").lower().replace("-", " ").split())
     status = _STATUSES.get(word, task.BLOCKED)
     meta = {key: value for key, value in issue.items() if key not in _MAPPED}
     meta |= {key: cells.moment(meta[key], key) for key in _TIMES if meta.get(key)}
-    parents = (to for kind, to in _links(issue) if kind == "parent-child")
+    parents = (to for kind, to in linked if kind == "parent-child")
     meta |= present(parent=meta.get("parent") or next(parents, None))
     return {
         "title": _text(issue, "title") or str(issue["id"]),

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from ledger.core import moments, names
 from ledger.core.errors import BadInput
@@ -11,6 +12,8 @@ from ledger.intake import times
 
 LOCAL = "local"
 _JULIAN_DAY_OF_1970 = 2440587.5
+_PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,100}(?<!-)")
+_NUMBER = re.compile(r"(\d{7}|\d{9,19})(\.\d+)?")
 
 
 def with_plain_keys(fields: JsonObject) -> JsonObject:
@@ -22,16 +25,22 @@ def with_plain_keys(fields: JsonObject) -> JsonObject:
 
 def name(text: Json) -> str:
     spelled = str(text) if type(text) in (str, int) else ""
-    if not (found := names.nearest_name(spelled)):
+    if not (found := nearest_name(spelled)):
         raise ValueError(f"{shown(text)} cannot be made into a name")
     return found
+
+
+@lru_cache(1024)
+def nearest_name(text: str) -> str:
+    """Most ids are names already, and most actors come again."""
+    return text if _PLAIN_NAME.fullmatch(text) else names.nearest_name(text)
 
 
 def moment(value: Json, role: str, zone: str | None = "UTC") -> str:
     """`zone` is for a time that names none. Without one, such a time is refused."""
     text = str(value).strip()
     try:
-        if re.fullmatch(r"(\d{7}|\d{9,19})(\.\d+)?", text):
+        if _NUMBER.fullmatch(text):
             return _from_number(float(text))
         with suppress(ValueError):
             return moments.zoned(text)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from ledger.client.client import Client
-from ledger.core import limits, names
+from ledger.core import limits
 from ledger.core.errors import BadInput, did_you_mean
 from ledger.core.text import one_line, shown
 from ledger.core.values import Json, JsonObject, encode, present
@@ -92,7 +92,7 @@ class Table:
             return Row(place, skipped=f"row {shown(key)}: {problem}")
         self._rows_read.write(line.encode() + b"\n")
         name = table_map.filled(self._map.name, cells_) or (
-            f"{names.nearest_name(f'{self._map.table}-{key}')[:30]}-{identity[:8]}"
+            f"{cells.nearest_name(f'{self._map.table}-{key}')[:30]}-{identity[:8]}"
         )
         subject = f"{self._map.subject_type}/{cells.name(name)}"
         origin = {"source": "sqlite", "id": f"{self._map.table}/{key}"}

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from ledger.importers.state import document, reading
 from tests.harness import Repo
 from tests.movein.files import PLAN, counts, fleet, save, subjects
 
@@ -44,7 +45,7 @@ TWO_TASKS = {
     "task/b": {"title": "部署", "status": "todo"},
 }
 SHAPES = [
-    ("current.yaml", "amai: mac-1\nbo: MAC-2", TWO_SEATS),
+    ("current.yaml", "amai: ｍａｃ－１\nbo: MAC-2", TWO_SEATS),
     ("current.yml", "# seats\n- {Seat: amai, Host: mac-1}\n- {seat: bo, host: mac-2}", TWO_SEATS),
     ("当前.json", {"席位": {"amai": {"机器": "mac-1"}, "bo": {"机器": "mac-2"}}}, TWO_SEATS),
     ("current.json", {"mac-1": ["amai"], "mac-2": ["bo"], "mac-3": []}, TWO_SEATS),
@@ -83,16 +84,34 @@ SHAPES = [
     ),
 ]
 
+LATER = {
+    "seat": ([{"kind": "seat.place", "data": {"machine": "mac-9"}}], "machine", "mac-9"),
+    "goal": ([{"kind": "goal.set", "data": {"title": "New"}}], "title", "New"),
+    "task": (
+        [{"kind": "task.add", "data": {"title": "New"}}, {"kind": "task.claim"}],
+        "owner",
+        "ops",
+    ),
+}
+
 
 @pytest.mark.parametrize(("name", "content", "expected"), SHAPES)
 def test_each_shape_is_read_and_can_be_written_back(ledger, tmp_path, name, content, expected):
-    from ledger.importers.state import document
-
     file = save(tmp_path / "old" / name, content)
     original = document.read(str(file)).value
     ledger("import state --cutover", file)
     assert subjects(ledger) == expected
     assert document.read(str(file)).value == original
+
+    subject, fields = list(expected.items())[-1]
+    changes, field, value = LATER[subject.partition("/")[0]]
+    actor = fields.get("owner", "ops")
+    ledger.submit(
+        *({"subject": subject.replace("/", "/new", 1), **c} for c in changes), actor=actor
+    )
+    lines = reading.sheet(document.read(str(file)), {}).lines
+    assert lines[-1].fields.get(field, value) == value
+    assert "new" in str(lines[-1].raw).lower()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from ledger.client.client import Client
 from ledger.core import names
@@ -62,6 +63,7 @@ class Arrival:
         self._client, self._mapping, self._prefer = client, mapping, prefer
         self._replayed: dict[str, JsonObject] = {}
         """The fields of each subject, once the history that is being imported has been decided."""
+        self._provenance = cache(self._origin_and_why)
         self._seats = client.read(lambda state: {s.name for s in state.subjects("seat/")})
         self.sheets = self._read(documents)
         with client.reading() as state:
@@ -117,11 +119,13 @@ class Arrival:
             if extra := fields.pop(OF_CURRENT, old.get(OF_CURRENT)):
                 meta[OF_CURRENT] = extra
             fields["meta"] = meta or None
+        return Wanted(part.place, subject, fields, *self._provenance(*part.paths))
+
+    def _origin_and_why(self, *paths: str) -> tuple[JsonObject, str]:
         machine = self._client.replica.identity.machine
-        files = [f"{machine}:{one_line(os.path.realpath(path))}" for path in part.paths]
-        named = ", ".join(dict.fromkeys(one_line(os.path.basename(path)) for path in part.paths))
-        origin = {"source": SOURCE, "files": files}
-        return Wanted(part.place, subject, fields, origin, f"imported from {named}")
+        files = [f"{machine}:{one_line(os.path.realpath(path))}" for path in paths]
+        named = ", ".join(dict.fromkeys(one_line(os.path.basename(path)) for path in paths))
+        return {"source": SOURCE, "files": files}, f"imported from {named}"
 
     def _fields(self, state: State, subject: str) -> JsonObject | None:
         found = state.get(subject)

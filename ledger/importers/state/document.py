@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from ledger.core import limits
@@ -49,8 +50,8 @@ def parse(path: str, content: bytes) -> Document:
     name = path.lower()
     by_name = name.endswith((".json", ".jsonl", ".ndjson"))
     if by_name or (not name.endswith((".yaml", ".yml")) and text.lstrip()[:1] in ("{", "[")):
-        values = [value for _, value in json_text.values(source())]
         is_list = text.lstrip().startswith("[")
+        values = _json_values(text, is_list, source())
         lines = not is_list and (len(values) > 1 or name.endswith(("l", ".ndjson")))
         syntax = "jsonl" if lines else "json"
     else:
@@ -60,6 +61,14 @@ def parse(path: str, content: bytes) -> Document:
         raise BadInput(f"{one_line(path)} is empty. Nothing was written.")
     value = values if is_list or len(values) > 1 or syntax == "jsonl" else values[0]
     return Document(path, content, value, _style(syntax, content, text))
+
+
+def _json_values(text: str, is_list: bool, source: Source) -> list[Json]:
+    """The reader of many values limits each to an intent's size, so one map is tried whole."""
+    with suppress(BadInput):
+        if not is_list:
+            return [json_text.parse(text, source.name)]
+    return [value for _, value in json_text.values(source)]
 
 
 def _yaml_values(source: Source) -> list[Json]:

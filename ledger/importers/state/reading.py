@@ -8,6 +8,7 @@ from ledger.core import names
 from ledger.core.errors import BadInput
 from ledger.core.text import one_line, shown
 from ledger.core.values import Json, JsonObject, encode
+from ledger.importers import cells
 from ledger.importers.state import shape as shapes
 from ledger.importers.state import vocabulary as words
 from ledger.importers.state.document import Document
@@ -17,6 +18,8 @@ from ledger.importers.state.vocabulary import GROUP, META, plain
 from ledger.model import goal, task
 
 _DERIVED_NAME_BYTES = 72
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+"""An input method that was left on types ｍａｃ－１."""
 
 
 class Line(NamedTuple):
@@ -106,7 +109,8 @@ def _is_blank(value: Json) -> bool:
 
 def name_for(label: str) -> str:
     """An id keeps its spelling as far as a name allows. A sentence is also cut short."""
-    name = names.nearest_name(label)
+    label = label.translate(_HALF_WIDTH)
+    name = cells.nearest_name(label)
     if name != names.fold(label.strip()):
         name = re.sub("-{2,}", "-", name)
         if " " in label.strip() or not label.isascii():

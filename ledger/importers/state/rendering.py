@@ -3,6 +3,7 @@
 import re
 from copy import deepcopy
 
+from ledger.core import names
 from ledger.core.state import State, Subject
 from ledger.core.values import Json, JsonObject, same
 from ledger.importers.state import layout as layouts
@@ -46,7 +47,8 @@ def _subjects(sheet: Sheet, state: State) -> dict[str, JsonObject]:
 
 def _current_tasks(state: State) -> dict[str, JsonObject]:
     def fields(found: Subject) -> JsonObject:
-        return found.fields | {"task": found.name, META: found.fields.get(META, {}).get(OF_CURRENT)}
+        own = found.fields.get(META, {}).get(OF_CURRENT)
+        return found.fields | {"task": found.name, META: own if isinstance(own, dict) else None}
 
     latest = {seat: task.current(state, seat) for seat in state.tags(task.OWNED)}
     return {seat: fields(found) for seat, found in latest.items() if found}
@@ -88,6 +90,7 @@ class _Speller:
                 if isinstance(meant, str | int) and field != "title":
                     self._spellings[field, meant] = value
         self._samples = {k: v for line in sheet.lines for k, v in line.raw.items() if v is not None}
+        self._title_keys = _names_that_are_titles(sheet)
 
     def row(self, name: str, fields: JsonObject, line: Line | None) -> JsonObject:
         shape, fields = self._shape, fields | {"name": name}
@@ -105,6 +108,8 @@ class _Speller:
             field = shape.fields[key]
             if field == META:
                 raw[key] = (fields.get(META) or {}).get(reading.meta_key(key, shape), value)
+            elif key in self._title_keys:
+                raw[key] = fields["title"]
             elif not (line and self._is_same(field, line, fields)):
                 raw[key] = self._spelled(field, fields.get(field), self._samples.get(key))
         return raw
@@ -112,11 +117,11 @@ class _Speller:
     def _is_same(self, field: str, line: Line, fields: JsonObject) -> bool:
         was, now = line.fields.get(field), fields.get(field)
         if field == "after":
-            loose = (fields.get(META) or {}).get("dangling_after", ())
+            loose = _dangling(fields, field)
             linked = [label for label in was or () if label not in loose]
             return len(linked) == len(now or ()) and all(map(self._names_task, linked, now or ()))
         if field == "goal" and was and not now:
-            return was in (fields.get(META) or {}).get("dangling_goal", ())
+            return was in _dangling(fields, field)
         if field in ("goal", "task") and was and now:
             return self._names(was, f"{field}/{now}")
         unsaid = was is None and field == "status" and now in (task.TODO, goal.OPEN)
@@ -152,6 +157,22 @@ class _Speller:
         told = (word for word, meaning in self._shape.statuses.items() if meaning == status)
         ours = status.upper() if sample.isupper() else status
         return next(told, ours if sample.isascii() else words.CHINESE[status])
+
+
+def _names_that_are_titles(sheet: Sheet) -> set[str]:
+    """As in `goal: Ship it`, where the row's name was made from its only text."""
+    fields = sheet.shape.fields
+    titles = words.FIELDS[sheet.shape.holds].get("title")
+    if titles is None or "title" in fields.values():
+        return set()
+    keys = {k for k, field in fields.items() if field == "name" and words.plain(k) in titles.spare}
+    texts = ((key, str(line.raw.get(key))) for line in sheet.lines for key in keys)
+    return {key for key, text in texts if not (text.isascii() and names.is_name(text))}
+
+
+def _dangling(fields: JsonObject, link: str) -> list[Json]:
+    kept = (fields.get(META) or {}).get(f"dangling_{link}")
+    return kept if isinstance(kept, list) else []
 
 
 def _laid_out(sheet: Sheet, rows: list[JsonObject]) -> Json:
