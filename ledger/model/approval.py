@@ -15,10 +15,7 @@ DENIED = "denied"
 USED = "used"
 EXPIRED = "expired"
 STALE = "stale"
-"""Never stored: see `Approval.standing`."""
-
-EXPIRING = "approval:expiring"
-"""The open ones that have a deadline, soonest first."""
+"""This and `expired` are stored late: see `Approval.standing`."""
 
 
 class Approval(NamedTuple):
@@ -79,10 +76,8 @@ class Approval(NamedTuple):
 
 def tags(subject: Subject) -> Tags:
     approval = Approval.of(subject)
-    if approval.finished:
-        return open_or_finished(subject, True)
-    expiring = {EXPIRING: approval.expires} if approval.expires else {}
-    return open_or_finished(subject, False) | expiring | cite_tags(subject)
+    found = open_or_finished(subject, approval.finished)
+    return found if approval.finished else found | cite_tags(subject)
 
 
 def pending(state: State, now: str) -> list[Approval]:

@@ -1,6 +1,6 @@
 """Approvals: asked by one actor, granted by others, and used once."""
 
-from itertools import takewhile
+from itertools import islice
 
 from ledger.core import limits, moments
 from ledger.core.intent import Intent
@@ -8,7 +8,7 @@ from ledger.core.state import State
 from ledger.core.text import one_line
 from ledger.model import approval as model
 from ledger.model import cites, policy
-from ledger.model.approval import DENIED, EXPIRED, GRANTED, PENDING, USED, Approval
+from ledger.model.approval import DENIED, EXPIRED, GRANTED, PENDING, STALE, USED, Approval
 from ledger.model.effect import Effect, command_line
 from ledger.rules.verdict import Edit, Kind, Refusal, Verdict, edit
 from ledger.rules.wording import last_change, missing, refusal, what_moved
@@ -46,10 +46,11 @@ def ask(intent: Intent, state: State, now: str) -> Verdict:
 
 
 def _lapsed(state: State, now: str) -> list[Edit]:
-    """A view reads no clock, so each request retires the expired ones, or it would only grow."""
-    soonest = map(Approval.of, state.tagged(model.EXPIRING, limit=limits.FINISHED_ROWS))
-    expired = takewhile(lambda approval: approval.has_expired(now), soonest)
-    return [edit(approval.subject, status=EXPIRED) for approval in expired]
+    """Lapsing writes nothing, so each request retires what has lapsed, or the view would grow."""
+    waiting = map(Approval.of, state.tagged("approval:open"))
+    standings = ((each.subject, each.standing(state, now)) for each in waiting)
+    lapsed = (edit(name, status=it) for name, it in standings if it in (EXPIRED, STALE))
+    return list(islice(lapsed, limits.FINISHED_ROWS))
 
 
 def grant(intent: Intent, state: State, now: str) -> Verdict:

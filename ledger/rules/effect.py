@@ -115,14 +115,13 @@ def finish(intent: Intent, state: State, now: str) -> Verdict:
     cut = data.get("cut") or records != named
     flags = {"cut": cut or None, "redacted": data.get("redacted") or None}
     fields: JsonObject = {"status": status, "exit": exit_status, "ended_at": now} | records | flags
-    if before is None:
-        if intent.basis is None:
-            return missing(intent.subject, "An outcome follows a start: ledger run --help")
+    if intent.basis is not None and data["attempt"] > (before.attempt if before else 0):
         # A rescue has lost its start. It did happen, and must not happen again in silence.
-        origin = {"attempt": int(data["attempt"]), "token": data["token"], "started_at": now}
-        return [
-            edit(intent.subject, **fields, **origin, actor=intent.actor, machine=intent.machine)
-        ]
+        fields |= {"attempt": int(data["attempt"]), "token": data["token"], "started_at": now}
+        fields |= {"actor": intent.actor, "machine": intent.machine}
+        return [edit(intent.subject, minor=False, **dict.fromkeys(_OUTCOME) | fields)]
+    if before is None:
+        return missing(intent.subject, "An outcome follows a start: ledger run --help")
     is_current = (before.attempt, before.token) == (data["attempt"], data["token"])
     if not is_current or not (before.status == STARTED or before.resolved_by):
         return []

@@ -91,6 +91,9 @@ def test_it_lapses_with_what_it_cites(ledger):
     assert ledger.view("approvals")["approvals"]["x"]["stale"] == ["fact/host"]
     assert ledger.rejected("approval grant x") == "stale-cite"
     assert "fact/host is at version 2" in ledger("approval wait x", exits=1).out
+    ledger("approval ask y May?")
+    assert ledger.view("approvals")["approvals"]["x"]["status"] == "stale"
+    assert ledger.rejected("run --approval x -- true") == "stale-cite"
 
 
 def test_asking_again_changes_nothing_and_alerts_once(ledger, alerts):

@@ -118,15 +118,22 @@ def test_everything_survives_the_loss_of_the_writer(world, counter, tmp_path):
     assert new.rejected("claim take src/a.py --project shop") == "taken"
 
 
-def test_an_effect_that_ran_on_an_overruled_history_does_not_run_again(world, counter):
+@pytest.mark.parametrize("failed_before", [False, True])
+def test_an_effect_that_ran_on_an_overruled_history_does_not_run_again(
+    world, counter, tmp_path, failed_before
+):
     _, writer, heir = world.fleet()
+    command = counter.command("cat receipt")
     writer("fact set host a --pushed")
-    writer("run pay --cite fact/host", *counter.command("echo paid"))
+    if failed_before:
+        writer("run pay --pushed", *command, exits=1)
+    (tmp_path / "receipt").write_text("paid")
+    writer("run pay --retry --cite fact/host", *command)
     heir("takeover --force --why gone")
     heir("fact set host b --expect 1 --why moved --pushed")
     settle(heir, writer)
-    assert heir("run pay", *counter.command("echo paid")).out == "paid\n"
-    assert counter.runs == 1
+    assert heir("run pay --retry", *command).out == "paid"
+    assert counter.runs == 1 + failed_before
 
 
 def test_an_outcome_is_logged_although_its_seat_has_moved(fleet):

@@ -47,6 +47,8 @@ def set_(
     asked = (dict(data), at, when)
     if at is not None:
         data["at"] = times.moment(at, "--at value", future=True)
+        if data["at"] < clock.now():
+            output.VOICE.notice(f"{output.local_time(data['at'])} has passed, so it is due now.")
     if when is not None:
         data |= write.app.client.read(lambda s: _watching(s, queries.subject_named(s, when)))
         if "key" in write.envelope():  # A repeat must ask the very same.
