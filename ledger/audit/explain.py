@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from ledger.audit.history import Step, field_changes, steps
+from ledger.audit.history import Step, field_changes, rests_on, steps
 from ledger.client import queries
 from ledger.core import chain, layout
 from ledger.core.entry import Entry
 from ledger.core.state import Subject
 from ledger.core.values import JsonObject, same
 from ledger.index.reader import Reader
-from ledger.model import cites, effect, machine
+from ledger.model import belief, cites, effect, machine
 from ledger.model.policy import Policy
 from ledger.rules.permission import sole_writer
 from ledger.store.objects import Objects
@@ -120,10 +120,12 @@ def _concerns(run: Subject) -> set[str]:
 
 
 def _cites(state: Reader, subject: Subject) -> JsonObject:
-    rests_on = [
+    cited = [
         {"subject": name, "version": version, "now": cites.current(state, [name])[name]}
         | {"holds": cites.holds(state, name, version)}
-        for name, version in subject.fields.get("cites", {}).items()
+        for name, version in rests_on(subject.fields).items()
     ]
-    dependants = [each.subject for each in cites.dependants(state, subject.subject)]
-    return {"rests_on": rests_on, "cited_by": dependants}
+    name = subject.subject
+    resting = (*cites.dependants(state, name), *belief.resting_on(state, name))
+    dependants = list(dict.fromkeys(each.subject for each in resting))
+    return {"rests_on": cited, "cited_by": dependants}

@@ -41,8 +41,14 @@ def field_changes(before: Subject | None, after: Subject | None) -> JsonObject:
 def cited_by(entry: Entry) -> dict[str, int]:
     """What its intent cited, and what its rule cited for it, such as a task's goal."""
     own = (c for c in entry.receipt.changes if c.subject == entry.intent.subject)
-    kept = next((change.set.get("cites") for change in own), None)
-    return (kept if isinstance(kept, dict) else {}) | (entry.intent.cites or {})
+    return next((rests_on(change.set) for change in own), {}) | (entry.intent.cites or {})
+
+
+def rests_on(fields: JsonObject) -> dict[str, int]:
+    """The cites among a subject's fields. A belief keeps a list of them, one a justification."""
+    because = fields.get("because")
+    sets = [fields.get("cites"), *(because if isinstance(because, list) else ())]
+    return {name: seen for each in sets if isinstance(each, dict) for name, seen in each.items()}
 
 
 def difference(name: str, before: Subject | None, after: Subject | None) -> JsonObject:

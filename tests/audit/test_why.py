@@ -65,9 +65,26 @@ def test_impact_names_what_would_really_go_stale(ledger):
         ("task/announce", 2, "after", []),
     ]
     changed = ledger.json("goal set launch Never --expect 2 --why no")
-    assert changed["stale"] == [row["subject"] for row in rows if row["depth"] == 1]
+    assert changed["stale"] == [row["subject"] for row in rows if row["would_go_stale"]]
     assert "is stale already" in ledger("impact goal/launch").out
     assert ledger.json("impact goal/launch --at 4") == []
+
+
+def test_a_belief_s_justifications_count_as_its_cites(ledger):
+    ledger("fact set p99 900ms --why measured")
+    ledger("fact set disk 97%")
+    ledger("belief add slow overloaded --because fact/p99")
+    ledger("belief add drain 'drain it' --because belief/slow,fact/disk")
+    ledger("belief add watch 'watch it' --because fact/p99 --because fact/disk")
+    foreseen = {row["subject"]: row["would_go_stale"] for row in ledger.json("impact fact/p99")}
+    assert foreseen == {"belief/slow": True, "belief/watch": False, "belief/drain": True}
+    assert [event["seq"] for event in ledger.json("why belief/drain --deep")] == [2, 3, 4, 5]
+    assert ledger.json("explain fact/p99")["cites"]["cited_by"] == ["belief/slow", "belief/watch"]
+    ledger("fact set p99 40ms --expect 1 --why 'a broken probe'")
+    assert {
+        row["subject"]: bool(row["stale"]) for row in ledger.json("impact fact/p99")
+    } == foreseen
+    assert "fact/p99@1, which has moved on" in ledger("explain belief/slow").out
 
 
 def test_explain_answers_the_five_questions(ledger):

@@ -31,7 +31,7 @@ def command(app: App, subject: str, at: str | None) -> None:
 
 def _cells(row: JsonObject) -> list[object]:
     cited = row["link"] == "cites"
-    effect = "goes stale" if cited and row["depth"] == 1 else "may be held up"
+    effect = "goes stale" if row["would_go_stale"] else "is worth a look"
     return [
         row["subject"],
         f"{row['via']}@{row['version']}" if cited else f"after {row['via']}",
