@@ -173,8 +173,6 @@ def test_the_next_command_carries_on_unaided(world, path):
 
 def check(world, scene, ran, *, files_were_cut):
     victim = scene.victim
-    if files_were_cut:
-        victim("repair")
     entries = victim.entries()
     acknowledged = {line["id"] for line in ran.lines if "id" in line}
     assert acknowledged <= {entry["intent"]["id"] for entry in entries}

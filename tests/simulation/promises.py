@@ -1,0 +1,95 @@
+"""What users were told, held to what is on each disk after every step."""
+
+import json
+from typing import NamedTuple
+
+from tests.simulation.logs import Logs, promise
+from tests.simulation.seats import EXCLUSIVE
+
+
+class Told(NamedTuple):
+    machine: str
+    id: str
+    status: str
+    final: bool
+    """The answer claims to be the hub's, which no takeover overrules."""
+    followed: str | None
+
+
+class Promises:
+    def __init__(self, hub, clones):
+        self._hub, self._clones, self._logs = hub, clones, Logs()
+        self.told = []
+        self.typed = []
+        """(machine, text) for each hand edit."""
+        self.hub_was_cut = False
+        self.confirmed = self._logs.read(hub.path, "refs/heads/main")
+
+    def log(self, machine):
+        return self._logs.read(self._clones[machine].path, "refs/ledger/verified")
+
+    def outbox(self, machine):
+        parcels = self._clones[machine].path.glob(".git/ledger/outbox/*.jsonl")
+        lines = (line for parcel in parcels for line in parcel.read_bytes().splitlines())
+        return {json.loads(line)["intent"]["id"] for line in lines}
+
+    def hear(self, machine, answer, *, pushed):
+        log = self.log(machine)
+        intent = log.by_id.get(answer["id"], {}).get("intent", {})
+        grants = answer["status"] == "accepted" and intent.get("kind") in EXCLUSIVE
+        final = answer["status"] != "queued" and (
+            pushed or (grants and len(log.model.machines) > 1)
+        )
+        followed = log.followed.get(answer["id"])
+        self.told.append(Told(machine, answer["id"], answer["status"], final, followed))
+
+    def lose_disk(self, machine):
+        self.told = [told for told in self.told if told.final or told.machine != machine]
+        self.lose_edits(machine)
+
+    def lose_edits(self, machine):
+        self.typed = [edit for edit in self.typed if edit[0] != machine]
+
+    def check(self):
+        hub = self._logs.read(self._hub.path, "refs/heads/main")
+        if hub.extends(self.confirmed):
+            self.hub_was_cut &= hub.lines == self.confirmed.lines
+            self.confirmed = hub
+        else:
+            promise(self.hub_was_cut and self.confirmed.extends(hub), "the hub's log only grows")
+        logs = {machine: self.log(machine) for machine in self._clones}
+        outboxes = {machine: self.outbox(machine) for machine in self._clones}
+        for told in self.told:
+            kept = told.id in logs[told.machine].by_id or told.id in outboxes[told.machine]
+            promise(kept or told.final, "an acknowledged intent is lost:", told)
+            self._check_verdict(told)
+
+    def _check_verdict(self, told):
+        verdict = self.confirmed.status(told.id)
+        promise(verdict == told.status or not told.final, "the hub does not hold", told)
+        promise((told.status, verdict) != ("rejected", "accepted"), "a no became a yes:", told)
+        if told.status == verdict == "accepted":
+            entry = self.confirmed.by_id[told.id]
+            reports = entry["intent"]["kind"] == "effect.finish"
+            same = self.confirmed.followed[told.id] == told.followed
+            harmless = reports or not entry["receipt"]["changes"]
+            promise(same or harmless, "it was applied again to another fact:", told, entry)
+
+    def check_read(self, machine, subject, fields):
+        promise(fields == self.log(machine).fields[subject], "a read is not the log's", subject)
+
+    def check_at_rest(self):
+        self.check()
+        first, *others = self._clones.values()
+        for clone in others:
+            same = (clone.main, clone.protected_files()) == (first.main, first.protected_files())
+            promise(same and clone.main == self._hub.main, clone.path.name, "differs at rest")
+        for machine in self._clones:
+            promise(not self.outbox(machine), machine, "still has intents waiting")
+        for told in self.told:
+            promise(told.id in self.confirmed.by_id, "an acknowledged intent is lost:", told)
+        for machine, text in self.typed:
+            clone = self._clones[machine]
+            copies = [*clone.path.glob(".git/ledger/set-aside/**/*"), *clone.path.glob("*.md")]
+            kept = any(file.is_file() and text.encode() in file.read_bytes() for file in copies)
+            promise(kept or clone.git("log --all -m -S", text).out, "an edit is destroyed:", text)
