@@ -108,7 +108,7 @@ def speed(bench: Bench, path: Path) -> None:
             data = {"chose": remedy_held(ledger, seat, service)}
             cites = {f"belief/{seat}.{service}": 1}
             made = {"kind": "decision.make", "subject": f"decision/d{n}", "actor": seat}
-            if not ledger.submit(made | {"data": data, "cites": cites}).accepted:
+            if not ledger._client.submit(made | {"data": data, "cites": cites}).accepted:
                 raise RuntimeError("a decision was rejected")
         rate = decisions / (time.perf_counter() - began)
         bench.row("Decisions: check a belief, then commit; one process", f"{rate:.0f} a second")

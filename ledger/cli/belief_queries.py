@@ -90,7 +90,7 @@ def diverge(app: App, topic: str | None, at: str | None) -> None:
 
 @click.command(cls=Command)
 @click.option(
-    "--least", type=click.FloatRange(0, 1), metavar="COSINE", help="How alike. Default: 0.6."
+    "--least", type=click.FloatRange(0, 1), metavar="COSINE", help="How alike. Default: 0.45."
 )
 @click.option("--limit", type=click.IntRange(1), default=20, help="Default: 20.")
 @fresh_option

@@ -15,7 +15,7 @@ from ledger.memory import caches
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FILE = "vectors-1.sqlite"
-SAME_TOPIC = 0.6
+SAME_TOPIC = 0.45
 RELATED = 0.3
 _TABLES = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB);"
 _BATCH = 256
