@@ -14,7 +14,9 @@ from ledger.core.text import counted, one_line
 from ledger.core.values import JsonObject, present
 from ledger.index.reader import Reader
 from ledger.memory import beliefs, divergence
-from ledger.model import belief, lineage
+from ledger.model import belief
+from ledger.rules import belief as rules
+from ledger.rules import grafting
 
 _LISTED = 20
 
@@ -87,16 +89,9 @@ def _answer_with(
 
 def _report_cut(write: Write, result: Result, root: str) -> None:
     def account(state: Reader) -> JsonObject:
-        entry, before = state.entry(result.seq or 0), state.get(root)
-        if entry:
-            fallen = [c.subject for c in entry.receipt.changes if belief.is_belief(c.subject)]
-        else:
-            fallen = (
-                lineage.cut(state, root)
-                if before and before.fields["status"] == belief.HELD
-                else []
-            )
-        return beliefs.account_of_cut(state, fallen)
+        entry = state.entry(result.seq or 0)
+        edits = entry.receipt.changes if entry else rules.withdrawal(state, root, "")
+        return beliefs.account_of_cut(state, edits)
 
     def describe(found: JsonObject) -> list[str]:
         fallen, rederive = found["withdrawn"], found["rederive"]
@@ -137,8 +132,6 @@ def graft(write: Write, name: str) -> None:
     \b
     ledger belief graft slow --as bo
     """
-    from ledger.rules import grafting
-
     client, subject = write.app.client, subject_of("belief", name)
     seat, request = client.actor, write.request("belief.graft", subject, {}, subject)
     result = client.submit(request, (), write.delivery)

@@ -30,6 +30,20 @@ def status(_client: Client, state: Index) -> list[Section]:
     return [Section("diverging", value, [heading, *lines] if found else [])]
 
 
+def hourly(client: Client) -> None:
+    """The writer announces the disputes whenever a newer belief has joined one."""
+    from ledger.fleet import alerts
+    from ledger.memory import divergence
+
+    found = client.read(lambda s: divergence.disputes(s) if client.replica.is_writer else {})
+    said = [divergence.headline(topic, sides) for topic, sides in found.items()]
+    if said:
+        newest = max(b.seq for sides in found.values() for held in sides.values() for b in held)
+        more = [f"… and {len(said) - _LISTED:,} more"] if len(said) > _LISTED else []
+        lines = ["Beliefs diverge (ledger belief diverge):", *said[:_LISTED], *more]
+        alerts.once(client.replica, f"diverging@{newest}", "\n".join(lines))
+
+
 def verify(client: Client) -> "Iterator[Finding]":
     from ledger.model import lineage
     from ledger.upkeep.verify import Finding

@@ -1,9 +1,11 @@
 """Reading beliefs: a lineage, a listing, and the account of a retraction or a graft."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from ledger.core import names
 from ledger.core.errors import BadInput
+from ledger.core.receipt import Change
 from ledger.core.state import State, Subject
 from ledger.core.text import one_line, shown
 from ledger.core.values import JsonObject
@@ -11,6 +13,9 @@ from ledger.index.reader import Reader
 from ledger.model import belief, record
 from ledger.model.belief import HELD, WITHDRAWN, is_belief
 from ledger.model.lineage import Support
+
+if TYPE_CHECKING:
+    from ledger.rules.verdict import Edit
 
 _MOST_LINES = 200
 _DEEPEST = 12
@@ -51,24 +56,16 @@ def listing(state: State, seat: str | None, *, withdrawn: bool) -> list[JsonObje
 
 def salvage(support: Support, fallen: Subject) -> list[str]:
     """The evidence that still stands under a belief that fell with another."""
-    because = fallen.fields["because"] if "fell_with" in fallen.fields else []
-    return _standing(support, because)
+    return support.standing_under(fallen) if "fell_with" in fallen.fields else []
 
 
-def _standing(support: Support, because: list[belief.Justification]) -> list[str]:
-    return sorted(
-        {m for each in because for m, version in each.items() if support.stands(m, version)}
-    )
-
-
-def account_of_cut(state: State, fallen: Sequence[str]) -> JsonObject:
-    """The same before the retraction and after it. `fallen` starts with what was retracted."""
-    support = Support(state, fallen)
-    others = filter(None, map(support.get, fallen[1:]))
+def account_of_cut(state: State, edits: "Iterable[Change | Edit]") -> JsonObject:
+    """From a retraction's changes, or the edits that it would make."""
+    fallen = {each.subject: each.set.get("rederive_from") for each in edits}
     rederive = [
-        {"subject": each.subject, "seat": each.fields["seat"], "evidence": evidence}
-        for each in others
-        if (evidence := _standing(support, each.fields["because"]))
+        {"subject": name, "seat": found.fields["seat"], "evidence": evidence}
+        for name, evidence in fallen.items()
+        if evidence and (found := state.get(name))
     ]
     return {"withdrawn": list(fallen), "rederive": rederive}
 

@@ -4,20 +4,29 @@ from ledger.core.state import State
 from ledger.memory.brief_work import LISTED
 from ledger.memory.fitting import Part
 from ledger.model import approval, claim, effect, feedback, message
+from ledger.replica.replica import Replica
 
 
 def _part(title: str, items: list[str], command: str) -> Part:
     return Part(title, items[:LISTED], command, len(items[LISTED:]))
 
 
-def effects(state: State, seat: str) -> Part:
-    """To a seat that has lost its context, one that is still running is in doubt too."""
-    items = [
-        f"{each.name}, started on {each.machine} with no outcome: "
-        f"{effect.command_line(each.command)}. Find out whether it happened before you repeat it: "
-        f"ledger effect resolve {each.name}"
-        for each in effect.without_outcome(state, seat)
-    ]
+def effects(replica: Replica, state: State, seat: str) -> Part:
+    """All that have no outcome: a seat without its context does not know of a running one."""
+    items = []
+    for each in effect.without_outcome(state, seat):
+        from ledger.work import runners
+
+        advice = {
+            runners.RUNNING: "It is still running here",
+            runners.REPORTED: "It has ended, and its outcome is in the outbox",
+            runners.NOT_BEGUN: "It has not run, and repeating its command runs it",
+        }.get(
+            runners.standing(replica, each),
+            f"Find out whether it happened before you repeat it: ledger effect resolve {each.name}",
+        )
+        command = effect.command_line(each.command)
+        items.append(f"{each.name}, started on {each.machine}: {command}. {advice}")
     return _part("Effects in doubt", items, "ledger effect list")
 
 

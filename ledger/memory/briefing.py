@@ -44,7 +44,7 @@ def brief(client: Client, budget: int = BUDGET_CHARACTERS) -> Brief:
         doubts, beliefs = brief_beliefs.parts(state, seat, now)
         parts = [
             brief_work.displaced(state, seat, client.replica.identity.machine),
-            brief_owed.effects(state, seat),
+            brief_owed.effects(client.replica, state, seat),
             brief_work.current_task(state, seat),
             brief_own.working_state(state, seat, pending),
             brief_own.corrections(state, seat, pending),

@@ -19,7 +19,7 @@ def using(path: Path, tables: str, work: Callable[[sqlite3.Connection], T]) -> T
 
     def attempt(name: str) -> T:
         with closing(sqlite3.connect(name, _PATIENCE_SECONDS, isolation_level=None)) as db:
-            db.execute("PRAGMA synchronous=NORMAL")
+            db.executescript("PRAGMA synchronous=NORMAL; PRAGMA cache_size=-16000")
             if not db.execute("PRAGMA user_version").fetchone()[0]:
                 db.executescript(f"BEGIN IMMEDIATE; {tables} PRAGMA user_version=1; COMMIT")
             return work(db)

@@ -38,11 +38,17 @@ class Support:
         because = subject.fields["because"]
         return [each for each in because if all(self.stands(*cite) for cite in each.items())]
 
+    def standing_under(self, subject: Subject) -> list[str]:
+        cited = (cite for each in subject.fields["because"] for cite in each.items())
+        return sorted({member for member, version in cited if self.stands(member, version)})
+
     def _holds(self, member: str, version: int) -> bool:
         found = self.get(member)
         return found is not None and found.meant <= version <= found.version
 
     def is_sound(self, name: str) -> bool:
+        if name in self._sound:
+            return self._sound[name]
         sound, stack = self._sound, [name]
         opened: dict[str, list[list[str]]] = {}
         while stack:
@@ -68,9 +74,11 @@ class Support:
         ]
 
 
-def cut(state: State, root: str) -> list[str]:
-    """`root`, and every belief that is left without a sound justification by its going."""
+def cut(state: State, root: str) -> dict[str, list[str]]:
+    """Each belief that `root` would leave with no sound justification, and what of its evidence
+    would still stand."""
     support, fallen, seen = Support(state, [root]), [root], {root}
+    left: dict[str, list[str]] = {}
     for name in fallen:
         for each in belief.resting_on(state, name):
             if each.subject not in seen:
@@ -78,7 +86,8 @@ def cut(state: State, root: str) -> list[str]:
                 support.know(each)
                 if not support.is_sound(each.subject):
                     fallen.append(each.subject)
-    return fallen
+                    left[each.subject] = support.standing_under(each)
+    return left
 
 
 def path_to(state: State, starts: Iterable[str], target: str) -> list[str] | None:

@@ -35,7 +35,7 @@ def stage(state: State, proposal: Subject, now: str) -> str:
     """Also `denied`, `expired`, `stale` or `failed`, from which there is no way on."""
     status, name = str(proposal.fields["status"]), proposal.name
     if status != OPEN:
-        believed = state.get(f"belief/{name}")
+        believed = None if status == DROPPED else state.get(f"belief/{name}")
         return RETRACTED if believed and believed.fields["status"] != belief.HELD else status
     ran = execution(state, name)
     if ran and ran.status in _BY_EFFECT:

@@ -128,7 +128,10 @@ def withdrawal(state: State, root: str, now: str) -> list[Edit]:
     if found is None or found.fields["status"] != HELD:
         return []
     fell = {"status": WITHDRAWN, "fell_with": root}
-    others = (Edit(name, fell) for name in lineage.cut(state, root)[1:])
+    others = (
+        Edit(name, fell | {"rederive_from": evidence} if evidence else fell)
+        for name, evidence in lineage.cut(state, root).items()
+    )
     return [edit(root, status=WITHDRAWN, at=now), *others]
 
 

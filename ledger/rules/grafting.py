@@ -32,6 +32,7 @@ def holding(
         cites=cited or None,
         source=source,
         fell_with=None,
+        rederive_from=None,
         at=now,
     )
 

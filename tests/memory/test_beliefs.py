@@ -118,7 +118,7 @@ def test_a_graft_surfaces_contradictions(seeded):
     assert "CONTRADICTION on db-2: belief/slow.bo holds slow, and your belief/fine" in said
 
 
-def test_divergence_shows_where_the_evidence_parts(seeded):
+def test_divergence_shows_where_the_evidence_parts(seeded, alerts):
     assert seeded.json("belief diverge") == [] and "Beliefs diverge" not in seeded("status").out
     move(seeded, "probe", "2")
     add = "belief add fine 很快 --because probe,load --about ｄｂ-2 --stance fine"
@@ -133,6 +133,7 @@ def test_divergence_shows_where_the_evidence_parts(seeded):
     assert seeded.json("status")["diverging"] == {"db-2": {"fine": ["bo"], "slow": ["amai"]}}
     for seat, told in (("amai", True), ("bo", True), ("cy", False)):
         assert ("db-2 (bo: fine; amai: slow)" in seeded("brief", actor=seat).out) == told
+    assert "db-2 (bo: fine; amai: slow)" in alerts() and alerts() == ""
     assert seeded.json("memory audit amai bo")["beliefs"] == [row]
 
     with Ledger(seeded.path) as opened:

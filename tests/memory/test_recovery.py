@@ -124,7 +124,7 @@ def test_a_wiped_seat_goes_on_from_a_fresh_clone(world):
     brief = world.clone(hub, "mac-2")("brief", actor="amai").out
     needs = [
         "You are amai, on mac-2",
-        "send mail",
+        "send mail. Find out whether it happened",
         "copy table 3",
         "table 2 copied",
         "上线",
