@@ -13,7 +13,8 @@ _Standing = list[tuple[Subject, str]]
 
 
 def require_known(state: State, seat: str) -> None:
-    known = {*memory.seats(state), *state.tags(note.BY), *state.tags(belief.HELD_BY)}
+    writers = (note.BY, belief.HELD_BY, belief.WITHDRAWN_FROM)
+    known = {*memory.seats(state), *(name for tag in writers for name in state.tags(tag))}
     subjects = (f"seat/{seat}", checkpoint.subject_of(seat))
     if seat not in known and not any(map(state.get, subjects)):
         raise NotFound(

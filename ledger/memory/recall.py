@@ -17,6 +17,7 @@ from ledger.memory.archive import OUT_OF_USE, Scope, Text
 from ledger.model import cites, memory
 from ledger.model.belief import is_belief
 from ledger.model.lineage import Support
+from ledger.replica.outbox import Outbox
 
 LIMIT = 10
 STALE = "stale"
@@ -68,7 +69,18 @@ def recall(
         now = time.time() if at is None else _seconds_at(state, point)
         return _ranked(then, {text: scores[text] for text in best}, now, limit)
 
+    if at is None:
+        _mention_pending(client)
     return client.read(ask)
+
+
+def _mention_pending(client: Client) -> None:
+    actor, outbox = client.named_actor, Outbox(client.replica.local).intents()
+    if waiting := sum(i.actor == actor and i.kind in ("memory.set", "note.add") for i in outbox):
+        client.voice.notice(
+            f"not searched, while pending in the outbox: {waiting} of your notes and memories. "
+            "`ledger brief` shows them."
+        )
 
 
 def _by_words(

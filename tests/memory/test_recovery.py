@@ -87,6 +87,7 @@ def test_a_follower_saves_without_the_network_and_sees_what_is_pending(world):
     assert "## Checkpoint (pending)\n- Doing: offline-work\n- A=1" in brief
     pending = brief.split("## Pending")[1]
     assert "offline-note" in pending and "offline-memory" in pending
+    assert "pending in the outbox: 3" in follower("recall offline", actor="amai").err
 
     away.rename(hub.path)
     settle(writer, follower)
