@@ -146,18 +146,21 @@ class Archive:
 
     def matches(self, terms: list[str], scope: Scope, enough: int) -> dict[Text, float]:
         """BM25 of the texts with every term, lifted above those that fill up with only some."""
-        found = dict(self._ranked(" AND ".join(terms), scope, enough))
+        found = dict(self._ranked(" AND ".join(terms), scope, _NEWEST_MATCHES, enough))
         if len(found) >= enough or len(terms) == 1:
             return found
         # Term by term, or a common word would crowd a rare one out of the newest matches.
         partly: dict[Text, float] = {}
+        share = _NEWEST_MATCHES // len(terms)
         for term in terms:
-            for text, score in self._ranked(term, scope, _NEWEST_MATCHES // len(terms)):
+            for text, score in self._ranked(term, scope, share, share):
                 partly[text] = partly.get(text, 0) + score
         lift = 4 * max(partly.values(), default=0)
         return partly | {text: score + lift for text, score in found.items()}
 
-    def _ranked(self, match: str, scope: Scope, limit: int) -> Iterator[tuple[Text, float]]:
+    def _ranked(
+        self, match: str, scope: Scope, newest: int, limit: int
+    ) -> Iterator[tuple[Text, float]]:
         match = f"body: ({match})"
         if scope.seat:
             match += f" AND owner: ({_owner(scope.seat)} OR {_owner(memory.SHARED)})"
@@ -165,7 +168,7 @@ class Archive:
             f"SELECT * FROM (SELECT t.subject, t.seq, t.at, t.text, {_LATEST},"
             " -bm25(search, 0, 1) AS score FROM search CROSS JOIN texts t ON t.id = search.rowid"
             f" WHERE search MATCH :match AND {scope.sql}"
-            f" ORDER BY search.rowid DESC LIMIT {_NEWEST_MATCHES})"
+            f" ORDER BY search.rowid DESC LIMIT {newest})"
             " ORDER BY score DESC, seq DESC LIMIT :limit"
         )
         rows = self._db.execute(query, scope.parameters | {"match": match, "limit": limit})
