@@ -26,7 +26,8 @@ def wait(replica: Replica, ids: Sequence[str], seconds: float) -> list[Result]:
     hub, deadline = remote.hub(replica), time.monotonic() + seconds
     pause, trouble = _FIRST_PAUSE_SECONDS, None
     while not _all_confirmed(replica, ids):
-        remaining = deadline - time.monotonic()
+        began = time.monotonic()
+        remaining = deadline - began
         try:
             with exclusively(replica, hub.allow(max(remaining, 1.0))):
                 if not _all_confirmed(replica, ids):  # Another's round may have brought them.
@@ -42,7 +43,10 @@ def wait(replica: Replica, ids: Sequence[str], seconds: float) -> list[Result]:
         remaining = deadline - time.monotonic()
         if remaining <= 0 or _all_confirmed(replica, ids):
             break
-        time.sleep(min(pause, remaining))
+        # The writer's answer takes at least as many trips to the hub as our round did.
+        time.sleep(
+            min(max(pause, min(time.monotonic() - began, _LONGEST_PAUSE_SECONDS)), remaining)
+        )
         pause = min(pause * 1.3, _LONGEST_PAUSE_SECONDS)
     # Before the index, or another's round could move an intent between the two unseen.
     waiting = Outbox(replica.local).intents()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ledger.core.errors import BadInput, LedgerError, Unsettled
 from ledger.core.text import one_line
+from ledger.fleet import shared_ssh
 from ledger.replica.place import Place
 from ledger.store.git import Git, GitFailed, without_passwords
 from ledger.store.refs import MAIN
@@ -32,6 +33,13 @@ class Remote:
     def __init__(self, place: Place, name: str, url: str) -> None:
         self._place, self.name, self.url = place, name, url
         self.deadline = time.monotonic() + TIMEOUT_SECONDS
+        self._git = place.git.using(**shared_ssh.environment(place, url, opening=False))
+
+    def keeping_its_connection(self) -> "Remote":
+        self._git = self._place.git.using(
+            **shared_ssh.environment(self._place, self.url, opening=True)
+        )
+        return self
 
     def __str__(self) -> str:
         return f"{self.name} ({one_line(without_passwords(self.url))})"
@@ -43,7 +51,7 @@ class Remote:
 
     def _run(self, *arguments: str) -> bytes:
         seconds = max(self.deadline - time.monotonic(), 0.5)
-        return self._place.git.run("-c", "core.logAllRefUpdates=false", *arguments, timeout=seconds)
+        return self._git.run("-c", "core.logAllRefUpdates=false", *arguments, timeout=seconds)
 
     def _unreachable(self, error: GitFailed) -> Unreachable:
         return Unreachable(

@@ -6,17 +6,19 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ledger.core.errors import LedgerError
-from ledger.fleet import health, inbox, remote
-from ledger.fleet.sync import Round, sync
+from ledger.fleet import health, inbox, notes, remote
+from ledger.fleet.sync import Round, exclusively, sync
+from ledger.replica import lock
 from ledger.replica.outbox import Outbox
 from ledger.replica.replica import Replica
 from ledger.store.refs import MAIN
 
 _TICK_SECONDS = 0.2
-_BUSY_POLL_SECONDS = 0.4
+_BUSY_POLL_SECONDS = 0.2
+_COSTLY_POLL_SECONDS = 0.05
 _IDLE_POLL_SECONDS = (1.0, 10.0)
 _FOLLOWER_POLL_SECONDS = 3.0
-_BUSY_FOR_SECONDS = 20
+_BUSY_FOR_SECONDS = 10
 _IDLE_CORE_SHARE = 0.01
 _LONGEST_BACK_OFF_SECONDS = 60
 _DUTY_SECONDS = 5
@@ -33,8 +35,8 @@ class Watcher:
         self._replica, self._timeout = replica, timeout
         self._on_round, self._duties = on_round, duties
         self._hub = remote.hub(replica)
-        self._seen_here: object = None
-        self._seen_there: object = None
+        self._seen_there: dict[str, str] = {}
+        self._poll_cost = 0.0
         self._next_poll = self._next_round = self._next_duties = self._busy_until = 0.0
         self._is_writer = False
         self._failures = 0
@@ -65,19 +67,40 @@ class Watcher:
             self._next_duties = time.monotonic() + _DUTY_SECONDS
         return pause
 
-    def _here(self) -> object:
-        return self._replica.refs.read(MAIN), Outbox(self._replica.local).parcels()
+    def _has_news(self) -> bool:
+        """Whether something here is newer than the last round, be that ours or a command's."""
+        last = notes.read(self._replica)
+        with suppress(FileNotFoundError):
+            parcels = Outbox(self._replica.local).parcels()
+            if parcels and parcels[-1].stat().st_mtime > (last.confirmed_at or 0):
+                return True
+        return self._replica.refs.read(MAIN) != last.commit
 
     def _is_due(self) -> bool:
         now = time.monotonic()
-        if now >= self._next_round or self._here() != self._seen_here:
+        if now >= self._next_round:
             return True
+        if self._has_news():
+            return not self._is_another_syncing()
         if now < self._next_poll:
             return False
+        if self._is_busy() and self._poll_cost > _COSTLY_POLL_SECONDS:
+            return True  # Asking first would only add a connection.
         spent = _cpu_seconds()
         there = self._relevant(self._hub.allow(self._timeout).tips(), "refs/heads/")
-        self._next_poll = now + self._poll_pause(_cpu_seconds() - spent)
-        return there != self._seen_there
+        self._poll_cost = _cpu_seconds() - spent
+        self._next_poll = now + self._poll_pause()
+        return there != self._seen_there | {"main": notes.read(self._replica).commit}
+
+    def _is_another_syncing(self) -> bool:
+        try:
+            with exclusively(self._replica, self._hub.allow(0)):
+                return False
+        except lock.Occupied:
+            return True
+
+    def _is_busy(self) -> bool:
+        return self._is_writer and time.monotonic() < self._busy_until
 
     def _relevant(self, tips: dict[str, str], prefix: str) -> dict[str, str]:
         """The hub's `main` and, for the writer, the other clones' inboxes."""
@@ -86,27 +109,23 @@ class Watcher:
         wanted = ("main", inbox.PREFIX) if self._is_writer else ("main",)
         return {branch: tip for branch, tip in branches.items() if branch.startswith(wanted)}
 
-    def _poll_pause(self, cost: float) -> float:
+    def _poll_pause(self) -> float:
         """An idle watcher asks as often as its share of a core pays for. Ssh costs more."""
-        if self._is_writer and time.monotonic() < self._busy_until:
-            return max(_BUSY_POLL_SECONDS, cost * 5)
+        if self._is_busy():
+            return _BUSY_POLL_SECONDS
         shortest, longest = _IDLE_POLL_SECONDS
         shortest = shortest if self._is_writer else _FOLLOWER_POLL_SECONDS
-        return min(max(cost / _IDLE_CORE_SHARE, shortest), longest)
+        return min(max(self._poll_cost / _IDLE_CORE_SHARE, shortest), longest)
 
     def _round(self) -> None:
-        self._hub = remote.hub(self._replica).allow(self._timeout)
-        parcels = Outbox(self._replica.local).parcels()
+        self._hub = remote.hub(self._replica).keeping_its_connection().allow(self._timeout)
         done = sync(self._replica, self._hub, watching=True)
         self._failures, self._is_writer = 0, done.role == "writer"
-        fetched = self._hub.fetched()
-        # Whatever was written during the round differs from this, and starts the next at once.
-        self._seen_here = (fetched.get("main"), parcels)
-        self._seen_there = self._relevant(fetched, "")
+        self._seen_there = self._relevant(self._hub.fetched(), "")
         self._next_round = time.monotonic() + inbox.HEARTBEAT_SECONDS + 1
         if done.decided:
             self._busy_until = time.monotonic() + _BUSY_FOR_SECONDS
-            self._next_poll = min(self._next_poll, time.monotonic() + _BUSY_POLL_SECONDS)
+        self._next_poll = time.monotonic() + self._poll_pause()
         health.report_age(self._replica)
         health.report_writer(self._replica)
         self._on_round(done)
