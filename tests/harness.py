@@ -55,7 +55,10 @@ def words(command):
 def cli(*command, stdin=b"", exits=0):
     """Run the command line in this process, which spares each call Python's start-up."""
     data = stdin.encode() if isinstance(stdin, str) else stdin
-    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    out, err = (
+        io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace", write_through=True)
+        for _ in range(2)
+    )
     given = io.TextIOWrapper(io.BytesIO(data), "utf-8")
     with redirect_stdout(out), redirect_stderr(err), mock.patch.object(sys, "stdin", given):
         status = run(words(command))

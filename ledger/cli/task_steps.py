@@ -4,7 +4,7 @@ import click
 
 from ledger.cli.app import Command
 from ledger.cli.running import duration_option, passages
-from ledger.cli.writing import Write, _with_files, evidence_option, subject_of, writes
+from ledger.cli.writing import Write, evidence_option, subject_of, with_files, writes
 from ledger.core.errors import BadInput
 from ledger.core.values import JsonObject, present
 
@@ -78,7 +78,7 @@ def _done_if(
 
     if not check.strip():
         raise BadInput("--check is empty, and so would pass. Give the command that proves it.")
-    data, uploads = _with_files(data, evidence) if evidence else (data, [])
+    data, uploads = with_files(data, evidence) if evidence else (data, [])
     # It cites the task as it was before the check, which proves nothing about a later wording.
     request = write.request("task.done", subject, data, subject)
     echo = passages(write.app.as_json)[0]

@@ -80,7 +80,7 @@ class Write:
         evidence: Sequence[str] = (),
         also_cited: Sequence[str] = (),
     ) -> Result:
-        data, uploads = _with_files(data or {}, evidence) if evidence else (data or {}, [])
+        data, uploads = with_files(data or {}, evidence) if evidence else (data or {}, [])
         request = self.request(kind, subject, data, *also_cited) | {"minor": minor}
         return self.app.client.submit(request, uploads, self.delivery, self.report)
 
@@ -148,7 +148,7 @@ def _cite(text: str) -> tuple[str, int | None]:
     return names.subject(subject), int(version) if at else None
 
 
-def _with_files(data: JsonObject, evidence: Sequence[str]) -> "tuple[JsonObject, list[Upload]]":
+def with_files(data: JsonObject, evidence: Sequence[str]) -> "tuple[JsonObject, list[Upload]]":
     import os
 
     from ledger.intake.upload import Upload, with_evidence

@@ -1,0 +1,128 @@
+"""A small ledger with an accepted entry of every kind, made through the command line."""
+
+import json
+import os
+
+from tests import forgery
+from tests.harness import settle
+
+STORY = """
+ops   seat place amai mac-1 --meta '{"model": "large"}'
+ops   seat place 阿波 mac-1
+ops   seat place gone mac-9
+ops   seat retire gone --expect 1 --why 'its project ended'
+ops   policy apply policy.yaml
+ops   fact set db.host db-1 --key first
+ops   fact set db.host db-2 --expect 1 --why 'db-1 is full' --valid-from 2026-09-11T00:00Z
+ops   fact set p99 --value-json '{"ms": 900.5}'
+ops   fact set old gone
+ops   fact unset old --expect 1 --why unused
+ops   goal set launch 周五上线 --criterion 'the smoke test passes'
+ops   goal set past 'An earlier goal'
+ops   goal close past --outcome shipped --expect 1 --why done
+ops   task add build Build --goal launch --priority 1
+ops   task add deploy Deploy --goal launch --after build --cite fact/db.host
+ops   task add docs Docs
+ops   task update docs --notes 'short ones' --expect 1 --why clarity
+amai  task claim build
+amai  task prove build compiles --next link --evidence smoke.log
+amai  task done build --review --check true
+阿波  task review build approve
+阿波  task claim docs --ttl 30d
+阿波  task block docs --why waiting
+阿波  task release docs
+ops   task drop docs --why later
+ops   task reopen docs --why now
+ops   task add spare Spare
+ops   task drop spare --why mistake
+ops   revert LAST --why 'it is needed'
+ops   fact set db.host db-3 --expect 2 --why moved
+amai  task replan deploy --why 'the same steps'
+amai  task claim deploy
+ops   import beads issues.jsonl
+amai  decide database --chose postgres --rejected 'sqlite: it needs two writers'
+amai  decide queue --chose none
+amai  revert LAST --why 'too early'
+ops   feedback task/build --severity 10 'it skipped a test'
+ops   feedback task/build --good 'well done'
+ops   revert LAST --why 'the wrong task'
+amai  approval ask announce 'Announce it' -- echo announced
+ops   approval grant announce
+amai  run announce --approval announce -- echo announced
+amai  approval ask wipe 'Wipe it'
+ops   approval deny wipe --why no
+amai  approval ask open 'Still open'
+amai  submit in-doubt.json
+ops   effect resolve lost not_run --why 'it never started'
+ops   submit messages.json
+amai  message ack one
+amai  message fulfil one done
+amai  message decline two --why busy
+ops   submit wakes.json
+ops   wake cancel one
+amai  claim take src --project shop --ttl 20d
+amai  claim renew src --project shop --ttl 30d
+amai  claim take docs --project shop
+amai  claim release docs --project shop
+amai  checkpoint deploying --next 'roll out' --correction 'use db-3'
+amai  note 'staging was slow'
+amai  remember 'db-1 is slow at night' --name db1
+amai  remember 'db-2 is slow at night' --name db2
+amai  remember 'ask before wiping' --name rule --pin --shared
+amai  remember 'a passing thought' --name passing
+amai  forget passing
+阿波  memory rate memory/amai.db1 4
+amai  memory compact dbs 'both are slow at night' --replace db1 --replace db2
+amai  memory compact dbs --apply
+amai  memory compact dbs --undo
+amai  belief add slow 'db-2 is overloaded' --because fact/p99 --about db-2 --stance overloaded
+阿波  belief add fine 'db-2 很快' --because fact/db.host --about db-2 --stance healthy
+阿波  belief graft slow
+amai  belief add wrong 'a false belief'
+amai  belief retract wrong --why false
+amai  proposal open trim 'trimming helps' --because belief/slow --confirmations 2 -- echo trimmed
+ops   approval grant trim
+amai  proposal resume trim -- echo trimmed
+ops   proposal confirm trim
+阿波  proposal refute trim --why 'it did not'
+amai  proposal open idle 'never mind' --because belief/slow -- true
+amai  proposal drop idle --why unneeded
+"""
+
+
+def _intents(kind, data, names=("one", "two", "three")):
+    type_ = kind.partition(".")[0]
+    return json.dumps([{"kind": kind, "subject": f"{type_}/{n}", "data": data} for n in names])
+
+
+FILES = {
+    "policy.yaml": "facts: {'*.port': {type: integer}}\nmemory: {budget: 2000}\n",
+    "smoke.log": "3 passed\n",
+    "issues.jsonl": '{"id": "bd-1", "title": "Imported", "status": "open", "priority": 2}\n',
+    "in-doubt.json": _intents(
+        "effect.start", {"command": ["x"], "token": "t", "attempt": 1}, ["lost"]
+    ),
+    "messages.json": _intents("message.send", {"to": "amai", "text": "Hi", "due_seconds": 86400}),
+    "wakes.json": _intents("wake.set", {"seat": "amai", "when": "task/deploy"}),
+}
+
+
+def build(world):
+    """Returns the hub and the writer, which has backed everything up."""
+    hub, writer, follower = world.fleet()
+    os.chdir(world.folder)
+    for name, text in FILES.items():
+        (world.folder / name).write_text(text)
+    for line in STORY.strip().splitlines():
+        actor, command = line.split(None, 1)
+        writer(command.replace("LAST", str(len(writer.entries()))), actor=actor)
+    writer("seat place amai mac-2", exits=1)
+    writer.edit("state/goal.json", "周五", "周一")
+    forgery.commit_past_hooks(writer)
+    follower("fact set delivered yes --wait 0", exits=4)
+    settle(writer, follower)
+    writer("handover mac-2")
+    follower("sync")
+    writer("takeover --force --why 'mac-2 went away'")
+    writer("backup")
+    return hub, writer

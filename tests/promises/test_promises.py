@@ -1,0 +1,75 @@
+"""What a release promises: its ledgers go on opening, and its surface stays.
+
+To add a new surface to the snapshot: LEDGER_TESTS_FREEZE=1 pytest tests/promises. That only ever
+adds lines, and makes a frozen ledger only for a revision that has none.
+"""
+
+import os
+import shutil
+import time
+
+import pytest
+
+from ledger.core import moments
+from ledger.core.entry import REVISION
+from ledger.model import schemas
+from tests.harness import PROJECT, process
+from tests.promises import every_kind, surface
+
+FROZEN = PROJECT / "tests" / "frozen"
+SURFACE = FROZEN / "surface.txt"
+FREEZING = bool(os.environ.get("LEDGER_TESTS_FREEZE"))
+
+
+def thaw(world, bundle):
+    process(["git", "clone", "-q", "-b", "main", bundle, "thawed"])
+    clone = world.adopt(world.folder / "thawed")
+    clone.git("remote remove origin")
+    clone("use --machine mac-1", actor=None)
+    return clone
+
+
+def test_a_ledger_of_every_kind_comes_back_whole_from_one_plain_clone(world):
+    hub, writer = every_kind.build(world)
+    entries, files = writer.entries(), writer.protected_files()
+    used = {entry["intent"]["kind"] for entry in entries if entry["receipt"].get("changes")}
+    assert set(schemas.kinds()) - used == {"ledger.upgrade"}  # There is no second revision yet.
+    subjects = {entry["intent"]["subject"] for entry in entries}
+    stories = {subject: writer.json("why", subject) for subject in subjects}
+    if FREEZING and not (bundle := FROZEN / f"revision-{REVISION}.bundle").exists():
+        writer.git("bundle create -q", bundle, "main")
+    shutil.rmtree(writer.path)
+
+    process(["git", "clone", "-q", hub.path, "fresh"])
+    fresh = world.adopt(world.folder / "fresh")
+    assert fresh.protected_files() == files
+    assert {subject: fresh.json("why", subject) for subject in subjects} == stories
+    fresh("takeover --why 'the writer is gone' --force")
+    assert fresh.json("fact set db.host db-1 --key first")["duplicate"]
+    assert fresh.rejected("fact set db.host other --key first") == "key-reused"
+
+
+@pytest.mark.parametrize("revision", range(1, REVISION + 1))
+def test_a_frozen_ledger_opens_verifies_and_takes_writes(world, revision):
+    clone = thaw(world, FROZEN / f"revision-{revision}.bundle")
+    before = clone.entries()
+    assert clone.json("verify")["entries"] == len(before) > 80
+    assert clone.fields("task/deploy")["owner"] == "amai"
+    clone("takeover --why thawed")
+    clone("upgrade")
+    clone("task prove deploy 'it still works'", actor="amai")
+    assert clone.view("current-task")["seats"]["amai"]["proven"] == "it still works"
+    assert clone.entries()[: len(before)] == before
+
+
+def test_nothing_leaves_the_public_surface(world, monkeypatch):
+    clone = thaw(world, FROZEN / "revision-1.bundle")
+    then = moments.to_seconds(clone.entries()[-1]["at"]) + 1
+    monkeypatch.setattr(time, "time", lambda: then)  # Claims and messages would expire.
+    now = set(surface.of(clone))
+    promised = set(SURFACE.read_text().splitlines()) if SURFACE.exists() else set()
+    assert sorted(promised - now) == []
+    if FREEZING:
+        SURFACE.write_text("".join(f"{fact}\n" for fact in sorted(now)))
+    else:
+        assert sorted(now - promised) == [], "new surface: see this module's docstring"

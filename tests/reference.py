@@ -1,0 +1,109 @@
+"""Generates docs/reference.md from the commands, schemas and rules: python -m tests.reference"""
+
+import inspect
+
+import click
+
+from ledger.cli.main import SECTIONS, root
+from ledger.core import shipped
+from ledger.model import schemas
+from ledger.rules import codes
+from ledger.rules.decide import kind_named
+from tests.harness import PROJECT
+
+PAGE = PROJECT / "docs" / "reference.md"
+GLOBAL = ("-C", "--as", "--json")
+WRITING = ("--why", "--expect", "--cite", "--key", "--dry-run", "--pushed", "--wait")
+
+
+def commands(group=root, path=("ledger",)):
+    """Every command that can be run, with the words that lead to it."""
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        if command.hidden:
+            continue
+        if not isinstance(command, click.Group) or command.invoke_without_command:
+            yield (*path, name), command
+        if isinstance(command, click.Group):
+            yield from commands(command, (*path, name))
+
+
+def options(command):
+    return {p.opts[0]: p for p in command.params if isinstance(p, click.Option) and not p.hidden}
+
+
+def rejection_codes():
+    found = {code: check.meaning for code, check in codes.ORDER.items()}
+    for name in shipped.module_names("rules"):
+        found |= getattr(shipped.module("rules", name), "CODES", {})
+    return found
+
+
+def cell(text):
+    return " ".join(text.split()).replace("|", "\\|")
+
+
+def table(headings, rows):
+    lines = [headings, ["---"] * len(headings), *([cell(c) for c in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def option_rows(command, flags):
+    context = click.Context(command)
+    records = (options(command)[flag].get_help_record(context) for flag in flags)
+    return [(f"`{usage}`", meaning) for usage, meaning in records]
+
+
+def section_on(path, command):
+    usage = [*path, *command.collect_usage_pieces(click.Context(command))[1:]]
+    prose, _, example = inspect.cleandoc(command.help).partition("\b\n")
+    writes = set(WRITING) <= options(command).keys()
+    own = [flag for flag in options(command) if flag not in GLOBAL + (WRITING if writes else ())]
+    parts = [
+        f"### `{' '.join(usage)}`",
+        prose.strip() + (" Takes the [writing options](#shared-options)." if writes else ""),
+        table(("Option", "Meaning"), option_rows(command, own)) if own else "",
+        f"```text\n{example.replace(chr(8), '').strip()}\n```",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def kind_row(name):
+    schema, kind = schemas.load(name), kind_named(name)
+    required = schema.get("required", ())
+    fields = [f"**{f}**" if f in required else f for f in schema.get("properties", ())]
+    needs = "`expect` and `why` to overwrite" if kind.overwrites else "`why`" * kind.needs_why
+    return f"`{name}`", schema["description"], ", ".join(fields), needs
+
+
+def page():
+    every = dict(commands())
+    writer = every["ledger", "seat", "retire"]
+    parts = [
+        "# Reference",
+        "Generated from the commands, the schemas and the rules by `python -m tests.reference`. "
+        "Exit statuses are in [concepts](concepts.md#answers).",
+        "## Shared options",
+        "Every command takes the first three, before or after its name. Writing commands take all.",
+        table(("Option", "Meaning"), option_rows(writer, GLOBAL + WRITING)),
+    ]
+    for section in SECTIONS:
+        parts.append(f"## {section}")
+        parts += [
+            section_on(p, c) for p, c in every.items() if section == root.module(p[1]).SECTION
+        ]
+    parts += [
+        "## Kinds",
+        "Required fields of `data` are bold. `ledger schema KIND` prints the whole schema. Kinds "
+        "that start with `ledger.` come from the ledger's own commands only.",
+        table(("Kind", "What it asks", "`data`", "Needs"), map(kind_row, schemas.kinds())),
+        "## Rejection codes",
+        "Down to `stale-plan`, they are in the order checked.",
+        table(("Code", "Meaning"), ((f"`{c}`", m) for c, m in rejection_codes().items())),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())
