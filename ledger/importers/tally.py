@@ -29,6 +29,8 @@ class Row(NamedTuple):
     skipped: str | None = None
     there: bool = False
     """The importer saw that the ledger holds it already."""
+    weight: int = 1
+    """How many rows of the source were joined into this one."""
 
 
 def stable_id(*parts: Json) -> str:
@@ -49,45 +51,46 @@ class Tally:
         status = "rejected" if self.rejected else QUEUED if self.queued else "ok"
         return {"status": status, **vars(self)}
 
-    def count(self, place: str, results: list[Result]) -> None:
+    def count(self, place: str, weight: int, results: list[Result]) -> None:
         if refusal := next((r for r in results if r.code and not r.duplicate), None):
             lines = (refusal.message or "").split("\n")
             message = f"{lines[0]}. {lines[-1]}" if refusal.code in _FORBIDDEN else lines[0]
-            self.rejected.append({"place": place, "code": refusal.code, "message": message})
+            self.rejected += [{"place": place, "code": refusal.code, "message": message}] * weight
         elif any(result.status == QUEUED for result in results):
-            self.queued += 1
+            self.queued += weight
         elif code := next((result.code for result in results if result.code), None):
-            self.skipped[f"an earlier import of it was rejected ({code})"] += 1
+            self.skipped[f"an earlier import of it was rejected ({code})"] += weight
         elif all(result.duplicate for result in results):
-            self.already_there += 1
+            self.already_there += weight
         else:
-            self.imported += 1
+            self.imported += weight
 
 
 def bring_in(client: Client, source: str | None, rows: Iterable[Row], delivery: Delivery) -> Tally:
     """Submit every row, and keep the file `source` as a record if anything came of it."""
     tally = Tally()
-    open_rows: deque[tuple[str, int]] = deque()
+    open_rows: deque[tuple[str, int, int]] = deque()
     answers: list[Result] = []
     has_policy = client.replica.read(lambda state: state.get(policy.SUBJECT), quietly=True)
     retries = _Retries(client) if has_policy else None
 
     def items() -> Iterator[Located]:
         for row in rows:
-            tally.rows += 1
+            tally.rows += row.weight
             if row.items:
-                open_rows.append((row.place, len(row.items)))
+                open_rows.append((row.place, row.weight, len(row.items)))
                 for item in row.items:
                     yield Located(row.place, retries.renewed(item) if retries else item)
             elif row.there:
-                tally.already_there += 1
+                tally.already_there += row.weight
             else:
-                tally.skipped[row.skipped or "it holds nothing to import"] += 1
+                tally.skipped[row.skipped or "it holds nothing to import"] += row.weight
 
     def on_result(result: Result) -> None:
         answers.append(result)
-        if len(answers) == open_rows[0][1]:
-            tally.count(open_rows.popleft()[0], answers)
+        if len(answers) == open_rows[0][2]:
+            place, weight, _ = open_rows.popleft()
+            tally.count(place, weight, answers)
             answers.clear()
 
     client.write(items(), on_result, delivery)
@@ -120,13 +123,10 @@ class _Retries:
         while (tried := state.entry_by_id(intent_id)) and not tried.receipt.accepted:
             in_force = state.get(policy.SUBJECT)
             newer = in_force is not None and in_force.seq > tried.seq
-            if newer or tried.intent.principal != self._actor:
-                self._begun = self._begun or tried.receipt.code in _FORBIDDEN
-                worth_it = self._begun
-            else:
-                worth_it = False
+            has_chance = newer or tried.intent.principal != self._actor
             again = stable_id(intent_id, "again")
-            if not worth_it and not state.entry_by_id(again):
+            self._begun |= has_chance and tried.receipt.code in _FORBIDDEN
+            if not (has_chance and self._begun) and not state.entry_by_id(again):
                 break
             intent_id = again
         return intent_id

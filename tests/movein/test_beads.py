@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -127,3 +128,15 @@ def test_esaa_is_read_whatever_its_case_and_dates_and_loses_no_field(ledger, tmp
     assert (added["at"], claimed["at"]) == ("2026-06-11T02:53:00.000Z", "2026-06-11T02:54:00.000Z")
     assert claimed["meta"] == {"runner": "codex"}
     assert counts(ledger.json("import esaa", source)) == (0, 2, 0)
+
+
+def test_a_rerun_finishes_an_import_that_was_killed(ledger, tmp_path):
+    source = lines(tmp_path / "i.jsonl", (issue(f"b{n}", status="closed") for n in range(2200)))
+    before, importing = ledger.main, ledger.start("import beads", source)
+    while ledger.main == before and importing.poll() is None:
+        time.sleep(0.01)
+    importing.kill()
+    importing.communicate()
+    imported, there, skipped = counts(ledger.json("import beads", source))
+    assert (imported + there, skipped) == (2200, 0) and there >= 1000
+    assert len(ledger.entries()) == 2202

@@ -101,3 +101,13 @@ def test_on_a_follower_the_copy_waits_for_its_rows_and_follows_each_sync(world, 
     settle(writer, follower)
     assert read(file) == {"amai": "mac-1", "bo": "mac-7"}
     assert follower("record get current.json").out.count("amai") == 1
+
+
+def test_a_task_within_a_seats_row_stays_an_object(ledger, tmp_path):
+    row = {"seat": "amai", "current_task": {"id": 2, "title": "Docs"}, "next_step": "write"}
+    file = save(tmp_path / "current-task.json", row)
+    ledger("import state --cutover", file)
+    assert (ledger.fields("task/2")["next"], read(file)) == ("write", row)
+    ledger("task add ship Ship")
+    ledger("task claim ship", actor="amai")
+    assert read(file) == row | {"current_task": {"id": "ship", "title": "Ship"}, "next_step": None}

@@ -18,7 +18,7 @@ def talk(conversation, command, cwd=None, mode="auto"):
     )
 
     async def connected():
-        async with mcp.Client(server, mode=mode) as client:
+        async with mcp.Client(mcp.stdio_client(server), mode=mode) as client:
 
             async def call(tool, fails=False, **arguments):
                 result = await client.call_tool(tool, arguments)

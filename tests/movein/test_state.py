@@ -12,10 +12,10 @@ def test_a_fleets_four_files_arrive_once(ledger, tmp_path):
     before = ledger.main
     rehearsal = ledger("import state --dry-run", folder).out
     assert "depends_on → after" in rehearsal and "Doing → in_progress" in rehearsal
-    assert "6 would be imported" in rehearsal and ledger.main == before
+    assert "7 would be imported" in rehearsal and ledger.main == before
 
     answer = ledger.json("import state", folder)
-    assert (answer["rows"], counts(answer)) == (7, (6, 0, 1))
+    assert (answer["rows"], counts(answer)) == (7, (7, 0, 0))
     assert ledger.fields("seat/amai") == {"machine": "mac-1"}
     assert ledger.fields("goal/launch") == {
         "title": "Launch 1.0",

@@ -64,8 +64,8 @@ def _save(app: App, file: str, pieces: Iterable[str]) -> None:
     inside = path.relative_to(root).as_posix() if path.is_relative_to(root) else ""
     if layout.is_protected(inside) or inside.startswith(".git/"):
         raise BadInput(f"{one_line(file)} is among the ledger's own files. Name another.")
-    special = path.exists() and not path.is_file()
-    draft = path if special else path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    special = os.path.exists(file) and not os.path.isfile(file)
+    draft = Path(file) if special else path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with open(draft, "wb") as stream:
             stream.writelines(piece.encode() for piece in pieces)

@@ -93,7 +93,7 @@ def _in_words(sheet: Sheet) -> list[str]:
         if isinstance(pairs, dict)
     ]
     if others := found.layout.surroundings(sheet.document.value):
-        lines.append(f"outside the rows, and kept only with the file: {', '.join(others)}")
+        lines.append(f"not rows, but kept in the file's record: {', '.join(others)}")
     heading = f"{sheet.document.path}: {found.holds}, {counted(len(sheet.lines), 'row')}{under}"
     return [one_line(heading), *importing.listed(lines)]
 

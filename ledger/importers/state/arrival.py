@@ -91,7 +91,7 @@ class Arrival:
                 before = then
             gone = {s: p for s, p in _changed(before, self.picture) if s not in self.picture.parts}
             for subject, part in (self.picture.parts | gone).items():
-                rows += self._present(state, subject, part)
+                rows.append(self._present(state, subject, part)._replace(weight=part.rows))
         return rows + [Row(place, skipped=reason) for place, reason in self.picture.skipped]
 
     def _past(self) -> Iterator[tuple[history.Revision, Picture | str]]:
@@ -159,18 +159,15 @@ class Arrival:
             for number, (kind, data) in enumerate(steps, 1)
         ]
 
-    def _present(self, state: State, subject: str, part: Part) -> list[Row]:
+    def _present(self, state: State, subject: str, part: Part) -> Row:
         wanted = self._wanted(subject, part, now := self._fields(state, subject))
         if subject not in self._replayed:
-            row = self._against_other_copy(state, wanted, part) or standing.row(state, wanted)
-        elif standing.differences(wanted.fields, now or {}):
-            envelope = {"why": wanted.why, "origin": wanted.origin}
-            identity = (subject, now, wanted.fields)
-            row = Row(part.place, self._overwriting(state, wanted, identity, envelope))
-        else:
-            row = Row(part.place, there=True)
-        joined = Row(part.place, skipped="it is joined with another row on the same subject")
-        return [row, *[joined if row.items else row] * (part.rows - 1)]
+            return self._against_other_copy(state, wanted, part) or standing.row(state, wanted)
+        if not standing.differences(wanted.fields, now or {}):
+            return Row(part.place, there=True)
+        envelope = {"why": wanted.why, "origin": wanted.origin}
+        identity = (subject, now, wanted.fields)
+        return Row(part.place, self._overwriting(state, wanted, identity, envelope))
 
     def _against_other_copy(self, state: State, wanted: Wanted, part: Part) -> Row | None:
         """A value that came from another copy is replaced only on a person's word."""

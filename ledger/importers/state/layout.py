@@ -94,7 +94,7 @@ def locate(value: Json, holds: str, path: list[str] | None) -> Layout:
 def _path(value: Json, holds: str) -> list[str]:
     path: list[str] = []
     known = (*words.CONTAINERS[holds], *words.WRAPPERS)
-    while isinstance(value, dict):
+    while isinstance(value, dict) and not (holds == words.CURRENT and _has_progress(value)):
         nested = [key for key, item in value.items() if isinstance(item, dict | list | None)]
         keys = [key for key in nested if plain(key) in known]
         keys = keys or [key for key in nested if plain(key) in words.GROUPS.get(holds, ())]
@@ -105,6 +105,12 @@ def _path(value: Json, holds: str) -> list[str]:
         path.append(keys[0])
         value = value[keys[0]]
     return path
+
+
+def _has_progress(node: JsonObject) -> bool:
+    """Then it is a seat's row, even if it has its task as an object under `current_task`."""
+    fields = words.FIELDS[words.CURRENT]
+    return any(plain(key) in (*fields["proven"].sure, *fields["next"].sure) for key in node)
 
 
 def _is_one_row(node: JsonObject, holds: str) -> bool:

@@ -72,8 +72,9 @@ def line(place: str, raw: JsonObject, shape: Shape) -> Line:
             given[field] = value
     given |= {field: value for field, value in shape.defaults.items() if given.get(field) is None}
     if isinstance(given.get("task"), dict):
-        meta["task"] = given["task"]
-        given |= _task_within(given["task"])
+        meta["task"] = nested = given.pop("task")
+        within = {field: nested[key] for field, key in keys_within(nested).items()}
+        given = within | {f: v for f, v in given.items() if v is not None or f not in within}
     label = text(given.pop("name", None))
     fields = {field: understood(field, value, shape) for field, value in given.items()}
     if shape.holds == words.SEATS and any(plain(str(v)) in words.RETIRED for v in meta.values()):
@@ -94,13 +95,14 @@ def meta_key(key: str, shape: Shape) -> str:
     return key.strip("()") if key in (words.KEY, words.VALUE, GROUP) else key
 
 
-def _task_within(nested: JsonObject) -> JsonObject:
-    found: JsonObject = {}
-    for field, ours in (("task", "name"), ("title", "title"), ("status", "status")):
-        sure, spare = words.FIELDS[words.TASKS][ours]
-        values = [v for word in (*sure, *spare) for k, v in nested.items() if plain(k) == word]
-        found |= {field: values[0]} if values else {}
-    return {"task": found.get("title")} | found
+def keys_within(nested: JsonObject) -> dict[str, str]:
+    """Where a seat's row has its task as an object: the key in that for each field."""
+    found: dict[str, str] = {}
+    for field in ("name", "title", "status", "proven", "next"):
+        sure, spare = words.FIELDS[words.TASKS][field]
+        keys = [key for word in (*sure, *spare) for key in nested if plain(key) == word]
+        found |= {"task" if field == "name" else field: keys[0]} if keys else {}
+    return found
 
 
 def _is_blank(value: Json) -> bool:

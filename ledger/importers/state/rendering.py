@@ -87,7 +87,7 @@ class _Speller:
             for key, value in line.raw.items():
                 field = self._shape.fields[key]
                 meant = line.name if field == "name" else line.fields.get(field)
-                if isinstance(meant, str | int) and field != "title":
+                if isinstance(meant, str | int) and field != "title" and type(value) is not dict:
                     self._spellings[field, meant] = value
         self._samples = {k: v for line in sheet.lines for k, v in line.raw.items() if v is not None}
         self._title_keys = _names_that_are_titles(sheet)
@@ -108,11 +108,20 @@ class _Speller:
             field = shape.fields[key]
             if field == META:
                 raw[key] = (fields.get(META) or {}).get(reading.meta_key(key, shape), value)
+            elif field == "task" and isinstance(nested := value or self._samples.get(key), dict):
+                raw[key] = self._nested(nested, fields, line) if fields.get("task") else None
             elif key in self._title_keys:
                 raw[key] = fields["title"]
             elif not (line and self._is_same(field, line, fields)):
                 raw[key] = self._spelled(field, fields.get(field), self._samples.get(key))
         return raw
+
+    def _nested(self, old: JsonObject, fields: JsonObject, line: Line | None) -> JsonObject:
+        new = dict(old) if line and self._is_same("task", line, fields) else dict.fromkeys(old)
+        for field, key in reading.keys_within(old).items():
+            if new[key] is None or not (line and self._is_same(field, line, fields)):
+                new[key] = self._spelled(field, fields.get(field), old[key])
+        return new
 
     def _is_same(self, field: str, line: Line, fields: JsonObject) -> bool:
         was, now = line.fields.get(field), fields.get(field)
@@ -150,7 +159,7 @@ class _Speller:
         if field == "status":
             return self._status(value, str(sample))
         if field == "priority" and isinstance(sample, str):
-            return re.sub("[^pP].*", "", sample) + str(value)
+            return _priority(value, sample)
         return value.split("\n") if isinstance(sample, list) and isinstance(value, str) else value
 
     def _status(self, status: str, sample: str) -> str:
@@ -168,6 +177,15 @@ def _names_that_are_titles(sheet: Sheet) -> set[str]:
     keys = {k for k, field in fields.items() if field == "name" and words.plain(k) in titles.spare}
     texts = ((key, str(line.raw.get(key))) for line in sheet.lines for key in keys)
     return {key for key, text in texts if not (text.isascii() and names.is_name(text))}
+
+
+def _priority(number: int, sample: str) -> str:
+    if found := re.match(r"[pP]?(?=-?\d)", sample):
+        return f"{found[0]}{number}"
+    alike = (
+        w for w, n in words.PRIORITIES.items() if n == number and w.isascii() == sample.isascii()
+    )
+    return next(alike, str(number))
 
 
 def _dangling(fields: JsonObject, link: str) -> list[Json]:
