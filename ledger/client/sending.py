@@ -127,6 +127,7 @@ class Sending:
                 waiting += self._queue(run, spool.content, on_result)
             else:
                 waiting += self._pass_on(run, results, on_result, force=bool(waiting))
+            abandoned.warned(self._replica, run)
             self._replica.voice.progress("submitting", done, spool.count)
         return waiting
 

@@ -4,10 +4,11 @@ An equal version on the hub's history is not the same fact. So an actor's next i
 one carries the old basis, and is rejected once if that no longer holds.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ledger.core.entry import Entry
 from ledger.core.intent import Intent
+from ledger.core.values import JsonObject
 from ledger.replica.place import Place
 from ledger.store import files
 
@@ -24,18 +25,27 @@ def remember(place: Place, entries: Iterable[Entry]) -> None:
 
 def stamped(place: Place, intents: list[Intent]) -> list[Intent]:
     note = files.read_note(place.local / _NOTE)
-    if not note:
-        return intents
-    result = []
+    return [_stamped(intent, note) for intent in intents] if note else intents
+
+
+def _stamped(intent: Intent, note: JsonObject) -> Intent:
+    basis = {subject: old["id"] for subject, old in _unwarned(intent, note)}
+    return intent._replace(basis=basis) if basis else intent
+
+
+def warned(place: Place, intents: list[Intent]) -> None:
+    """Call this once they are on disk. A command that failed before that has warned nobody."""
+    if not any(intent.basis for intent in intents):
+        return
+    note = files.read_note(place.local / _NOTE)
     for intent in intents:
-        named = {intent.subject: intent.expect, **(intent.cites or {})}
-        basis = {}
-        for subject, version in named.items():
-            old = note.get(f"{subject}@{version}")
-            if old and intent.actor not in old["warned"]:
-                old["warned"].append(intent.actor)
-                basis[subject] = old["id"]
-        result.append(intent._replace(basis=basis) if basis else intent)
-    if result != intents:
-        files.write_note(place.local / _NOTE, note)
-    return result
+        for _, old in _unwarned(intent, note):
+            old["warned"].append(intent.actor)
+    files.write_note(place.local / _NOTE, note, flush=True)
+
+
+def _unwarned(intent: Intent, note: JsonObject) -> Iterator[tuple[str, JsonObject]]:
+    for subject, version in {intent.subject: intent.expect, **(intent.cites or {})}.items():
+        old = note.get(f"{subject}@{version}")
+        if old and intent.actor not in old["warned"]:
+            yield subject, old

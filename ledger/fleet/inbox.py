@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ledger.core import moments
 from ledger.core.entry import REVISION
-from ledger.core.errors import LedgerError
+from ledger.core.errors import Fault, LedgerError
 from ledger.core.values import JsonObject, decode, encode
 from ledger.fleet.remote import PushRefused, Remote
 from ledger.replica.outbox import Outbox
@@ -40,7 +40,11 @@ class Inbox(NamedTuple):
         return {}
 
     def parcels(self) -> Iterator[bytes]:
-        for path, file in sorted(self.snapshot.files("outbox").items()):
+        try:
+            found = self.snapshot.files("outbox")
+        except RecursionError:
+            raise Fault("outbox", "its folders are nested too deeply") from None
+        for path, file in sorted(found.items()):
             yield self.snapshot.content(file, path)
 
     def content(self, sha256: str) -> bytes | None:
@@ -49,10 +53,10 @@ class Inbox(NamedTuple):
 
 def fetched(replica: Replica, tips: dict[str, str]) -> Iterator[Inbox]:
     for branch, commit in sorted(tips.items()):
-        if branch.startswith(PREFIX):
+        clone = branch.removeprefix(PREFIX)
+        if branch.startswith(PREFIX) and clone.isascii():
             with suppress(LedgerError):
-                snapshot = Snapshot.at(replica.objects, commit)
-                yield Inbox(branch.removeprefix(PREFIX), commit, snapshot)
+                yield Inbox(clone, commit, Snapshot.at(replica.objects, commit))
 
 
 def publish(replica: Replica, hub: Remote, tips: dict[str, str], *, watching: bool | None) -> None:

@@ -5,6 +5,7 @@ The suite takes an even sample of the steps. With LEDGER_TESTS_LONG=1 it takes t
 
 import os
 from collections.abc import Callable
+from itertools import cycle, product
 from typing import NamedTuple
 
 import pytest
@@ -16,6 +17,7 @@ from tests.forgery import commit_past_hooks
 from tests.harness import Clone, settle
 
 SAMPLED_STEPS = 2
+BLOWS = os.environ.get("LEDGER_TESTS_BLOWS", "crash,failure,power")
 
 
 class Scene(NamedTuple):
@@ -141,14 +143,27 @@ def power(scene, step):
 
 
 def steps_of(scene):
-    def mark(*_):
-        os.write(tally, b".")
+    """An `f` for each flush, and a dot for each other step."""
+
+    def mark(event, _):
+        os.write(tally, b"f" if event == "os.fsync" else b".")
 
     reader, tally = os.pipe()
     assert forked(scene.victim, scene.command, watch=mark).status in (0, 4)
     os.close(tally)
     with open(reader, "rb") as marks:
-        return len(marks.read())
+        return marks.read().decode()
+
+
+def plan(steps):
+    assert len(steps) > 30
+    blows = [blow for blow in (crash, failure, power) if blow.__name__ in BLOWS]
+    if not LONG:
+        sample = range(len(steps), 0, -len(steps) // (SAMPLED_STEPS * len(blows)))
+        return list(zip(cycle(reversed(blows)), sample))
+    # Only a power cut can tell the moments before and after a flush apart.
+    every = product(blows, range(len(steps) + 1))
+    return [(blow, at) for blow, at in every if blow is not crash or steps[at : at + 1] != "f"]
 
 
 @pytest.mark.parametrize("path", [write, delivery, drain, takeover, rescue, repair])
@@ -157,14 +172,8 @@ def test_the_next_command_carries_on_unaided(world, path):
     hubs = [Clone(hub) for hub in world.folder.glob("*.git")]
     saved = Saved(world.folder / "saved", [*world.clones, *hubs])
     saved.restore()
-    steps, blows = steps_of(scene), (crash, failure, power)
-    assert steps > 30
-    plan = [(blow, step) for step in range(steps + 1) for blow in blows]
-    if not LONG:
-        stride = len(plan) // (SAMPLED_STEPS * len(blows)) // len(blows) * len(blows) + 1
-        plan = plan[::-stride]
-    for blow, step in plan:
-        print(f"{blow.__name__} at step {step} of {steps}")
+    for blow, step in plan(steps_of(scene)):
+        print(f"{blow.__name__} at step {step}")
         saved.restore()
         ran = blow(scene, step)
         scene.carry_on()

@@ -1,5 +1,6 @@
 """Changing the writer loses nothing."""
 
+from ledger.replica import lock
 from tests.fleet.conftest import assert_one_log, cut_off
 from tests.harness import settle
 
@@ -60,7 +61,7 @@ def test_a_handover(world):
     assert_one_log(writer, follower)
 
 
-def test_the_old_writer_returns_and_is_rescued(world):
+def test_the_old_writer_returns_and_is_rescued(world, monkeypatch):
     _, old, new = world.fleet()
     old("fact set shared 0")
     old("task add a A")
@@ -100,6 +101,10 @@ def test_the_old_writer_returns_and_is_rescued(world):
     assert_one_log(old, new)
 
     # The actor saw version 2 of the abandoned history, which is not the version 2 that stands.
+    # A command that got nowhere does not count as its one warning.
+    monkeypatch.setenv("LEDGER_LOCK_TIMEOUT", "0")
+    with lock.holding(old.path / ".git/ledger/lock", 0):
+        old("fact set shared mine --expect 2 --why late --wait 0", exits=4)
     for expected in ("diverged", "accepted"):
         late = old.json("fact set shared mine --expect 2 --why late --wait 0", exits=4)
         settle(new, old)

@@ -77,7 +77,7 @@ class Model:
 
     def _overwrite(self, intent, it, **fields):
         subject = intent["subject"]
-        require(intent["expect"] == self.versions[subject])
+        require(intent.get("expect", 0) == self.versions[subject])
         if it != fields:
             self.things[subject] = fields
             self.versions[subject] += 1
