@@ -23,16 +23,26 @@ def require_revision(replica: Replica) -> None:
             f"{REVISION}. Upgrade git-ledger on this machine. Reading still works.",
             code="upgrade",
         )
+    if 0 < revision < REVISION:
+        raise Damaged(
+            f"this ledger is at revision {revision}, and this release decides only at {REVISION}. "
+            "Run `ledger upgrade` on the writer. Reading still works.",
+            code="upgrade",
+        )
 
 
 def require_writer(replica: Replica) -> None:
+    require_role(replica)
+    require_revision(replica)
+
+
+def require_role(replica: Replica) -> None:
     if not replica.is_writer:
         writer = machine.writer(replica.index).machine
         raise NotWriter(
             f"this clone is not the writer; one on {writer} is. Run this there or, if that "
             'machine is gone: ledger takeover --why "…"'
         )
-    require_revision(replica)
 
 
 @contextmanager

@@ -30,11 +30,13 @@ STEPS = {
     "lose_index": 1,
     "lose_disk": 0.5,
 }
+STORM = {"take_over": 14, "hand_over": 4, "edit_by_hand": 14, "edit_on_the_web": 7, "sync": 14}
 
 
 class Simulator:
-    def __init__(self, world, monkeypatch, seed, machines=7):
+    def __init__(self, world, monkeypatch, seed, machines=7, *, stormy=False):
         self.world, self.chance = world, random.Random(seed)
+        self.weights = STEPS | (STORM if stormy else {})
         self.weather = Weather(monkeypatch, seed)
         self.hub, writer = world.fleet(0)
         self.machines = [f"mac-{number + 1}" for number in range(machines)]
@@ -58,7 +60,7 @@ class Simulator:
     def _run(self, steps):
         for number in range(steps):
             self.weather.advance(self.chance.randint(1, 40))
-            (step,) = self.chance.choices(list(STEPS), list(STEPS.values()))
+            (step,) = self.chance.choices(list(self.weights), list(self.weights.values()))
             machine = self._somewhere()
             self.story.append(f"{number}: {step} on {machine}")
             self.happened[step] += 1

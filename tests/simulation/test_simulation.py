@@ -21,8 +21,8 @@ STEPS = int(os.environ.get("LEDGER_TESTS_STEPS", 200 if LONG else 80))
 @pytest.mark.parametrize("seed", range(int(FIRST), int(LAST or FIRST) + 1))
 def test_every_promise_holds_after_every_step(world, monkeypatch, seed):
     print(f"To replay: LEDGER_TESTS_SEEDS={seed} LEDGER_TESTS_STEPS={STEPS}")
-    machines = 7 if seed % 2 else 3  # Fewer machines get in each other's way more often.
-    simulator = Simulator(world, monkeypatch, seed, machines).run(STEPS)
+    stormy = seed % 2 == 0  # Fewer machines get in each other's way more often.
+    simulator = Simulator(world, monkeypatch, seed, 3 if stormy else 7, stormy=stormy).run(STEPS)
     print(len(simulator.promises.confirmed.lines), "entries;", dict(simulator.happened))
 
 
