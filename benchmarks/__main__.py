@@ -33,6 +33,7 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
     parser.add_argument("--long", action="store_true", help="also the runs of 1,000,000 entries")
     parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--seeds", type=Path, help="keep the seeded ledgers here, for later runs")
     parser.add_argument("--repeats", type=int, default=15)
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
@@ -40,7 +41,7 @@ def main() -> None:
     compileall.compile_dir(HERE.parent / "ledger", quiet=1)  # As pip does for a wheel.
     with tempfile.TemporaryDirectory(prefix="ledger-bench-", ignore_cleanup_errors=True) as folder:
         isolate(Path(folder))
-        bench = Bench(Path(folder), long=options.long, repeats=options.repeats)
+        bench = Bench(Path(folder), long=options.long, repeats=options.repeats, seeds=options.seeds)
         for suite in options.suites or SUITES:
             bench.rows = []
             import_module(f"benchmarks.{suite}").run(bench)

@@ -39,11 +39,13 @@ class Row(NamedTuple):
 
 
 class Bench:
-    def __init__(self, folder: Path, *, long: bool, repeats: int) -> None:
+    def __init__(
+        self, folder: Path, *, long: bool, repeats: int, seeds: Path | None = None
+    ) -> None:
+        self._seeds = seeds or folder
         self.folder, self.long, self.repeats = folder, long, repeats
         self.rows: list[Row] = []
-        self._numbers = count()
-        self._seeded: dict[int, Path] = {}
+        self._numbers = count(int(time.time()) % 10**6 * 10**3)  # Unused in kept seeds too.
 
     def unique(self, prefix: str = "n") -> str:
         return f"{prefix}{next(self._numbers)}"
@@ -58,17 +60,19 @@ class Bench:
 
         Up to 10,000 entries it has a commit for each. Beyond, the rest come 1,000 a commit.
         """
-        if entries not in self._seeded:
-            path = self._seeded[entries] = self.empty()
-            tasks = [task(f"t{n}") for n in range(LIVE_TASKS)]
+        kept = self._seeds / f"seeded-{entries}"
+        if not kept.exists():
+            path = self._seeds / self.unique("seeding")
+            Ledger.init(path, machine="mac-1", actor="ops").close()
             self.fill(path, [{"kind": "goal.set", "subject": "goal/g", "data": {"title": "G"}}])
-            self.fill(path, tasks)
+            self.fill(path, [task(f"t{n}") for n in range(LIVE_TASKS)])
             facts = range(entries - LIVE_TASKS - 2)
             singly = len(facts) if entries <= 10_000 else 1000
             self.fill(path, (fact(f"f{n}") for n in facts[singly:]))
             self.fill(path, (fact(f"f{n}") for n in facts[:singly]), commit_each=True)
             self.pack(path)
-        return self._seeded[entries]
+            path.rename(kept)
+        return kept
 
     def fill(
         self, path: Path, intents: Iterable[dict[str, Any]], *, commit_each: bool = False
