@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from ledger.client.client import Client, Delivery
 from ledger.core import moments
+from ledger.core.errors import LedgerError
 from ledger.core.result import Result
 from ledger.core.state import State
 from ledger.core.values import JsonObject
+from ledger.fleet import notes
 from ledger.model import cites, task
 from ledger.model.task import Task
 
+_FRESH_SECONDS = 5
 _LOST_A_RACE = ("taken", "bad-transition", "not-ready", "stale-plan")
 
 
@@ -35,6 +39,7 @@ def claim_next(
     """On a follower another seat may be quicker, and then the next task is tried."""
     passed: set[str] = set()
     actor = client.actor
+    _freshen(client, delivery)
 
     def compose(state: State) -> JsonObject | None:
         first = state.entry_by_key(actor, envelope["key"]) if envelope.get("key") else None
@@ -47,6 +52,15 @@ def claim_next(
         if result is None or result.code not in _LOST_A_RACE or result.subject in passed:
             return result
         passed.add(result.subject)
+
+
+def _freshen(client: Client, delivery: Delivery) -> None:
+    """An old copy would offer tasks that are long taken, and hide new ones."""
+    replica = client.replica
+    follows = not replica.read(lambda _: replica.is_writer, quietly=True)
+    if follows and delivery.wait and notes.age_of_copy(replica) > _FRESH_SECONDS:
+        with suppress(LedgerError):
+            client.sync(min(delivery.wait, _FRESH_SECONDS))
 
 
 def moves(state: State, subject: str) -> list[Move]:

@@ -60,7 +60,10 @@ def fetched(replica: Replica, tips: dict[str, str]) -> Iterator[Inbox]:
 
 
 def publish(replica: Replica, hub: Remote, tips: dict[str, str], *, watching: bool | None) -> None:
-    """Push if the hub lacks a parcel, or the heartbeat is due. None leaves `watching` as it was."""
+    """Push if the hub lacks a parcel, or the heartbeat is due. None leaves `watching` as it was.
+
+    A follower without a watcher has no next heartbeat, so it also says at once how far it is.
+    """
     branch = PREFIX + replica.identity.clone
     path = replica.local / "heartbeat.json"
     last = files.read_note(path)
@@ -73,7 +76,9 @@ def publish(replica: Replica, hub: Remote, tips: dict[str, str], *, watching: bo
         last["watched"] = time.time()
     unchanged = last.get("commit") == tips.get(branch) and last.get("watching") == watching
     with replica.locked():
-        if recent and unchanged and not _has_news(replica, tips.get(branch)):
+        seq = replica.index.head.seq
+        lags = not (watching or replica.is_writer) and last.get("seq") != seq
+        if recent and unchanged and not lags and not _has_news(replica, tips.get(branch)):
             return
         commit = _commit(replica, watching, [])
     try:
@@ -84,7 +89,9 @@ def publish(replica: Replica, hub: Remote, tips: dict[str, str], *, watching: bo
         with replica.locked():  # A hub with denyNonFastForwards takes only a child.
             commit = _commit(replica, watching, [tips[branch]])
         hub.push(commit, f"refs/heads/{branch}")
-    files.write_note(path, last | {"commit": commit, "sent": time.time(), "watching": watching})
+    files.write_note(
+        path, last | {"commit": commit, "sent": time.time(), "watching": watching, "seq": seq}
+    )
 
 
 def _has_news(replica: Replica, published: str | None) -> bool:

@@ -42,7 +42,8 @@ def restore(
     verification = verify(replica)
     if verification.ok:
         head = {"seq": verification.entries, "sha256": verification.sha256}
-        moment = {"confirmed_at": time.time(), "fetched_at": time.time()}
+        # Not `fetched_at`: the first heartbeats that we see would pass for new ones.
+        moment = {"confirmed_at": time.time()}
         commit = replica.read(lambda index: index.commit)
         notes.update(replica, commit=commit, guarded=list(head.values()), **head, **moment)
     return replica, verification

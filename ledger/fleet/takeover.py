@@ -128,14 +128,17 @@ def hand_over(replica: Replica, intent: Intent, timeout: float) -> Result:
 def _successor(replica: Replica, target: str) -> dict[str, str]:
     known = liveness.machines(replica)
     clones = [clone for clone, name in known.items() if target in (clone, name)]
-    others = [clone for clone in clones if clone != replica.identity.clone]
-    if clones and not others:
-        raise LedgerError(f"{target} is the writer already.", code="exists")
-    if not others:
+    if not clones:
         raise NotFound(
             f"the hub knows no machine {target}{did_you_mean(target, known.values())}. "
             "Run `ledger sync` there first."
         )
-    if len(others) > 1:
-        raise BadInput(f"{target} has several clones. Name one by its id: {', '.join(others)}")
-    return {"machine": known[others[0]], "clone": others[0]}
+    if clones == [replica.identity.clone]:
+        raise LedgerError(f"{target} is the writer already.", code="exists")
+    # A machine that was restored leaves a dead clone of its name behind.
+    seen = liveness.sightings(replica)
+    alive = [c for c in clones if c in seen and seen[c].silence < notes.SILENCE_SECONDS]
+    if len(clones) > 1 and (len(alive) != 1 or replica.identity.clone in clones):
+        raise BadInput(f"{target} has several clones. Name one by its id, from `ledger fleet`.")
+    (chosen,) = alive if len(clones) > 1 else clones
+    return {"machine": known[chosen], "clone": chosen}

@@ -12,7 +12,7 @@ _SUBJECT = "s.subject, s.version, s.fields, s.meant, s.born, s.seq"
 _TAGGED = "FROM tags t CROSS JOIN subjects s USING (subject) WHERE t.tag = ?"
 _ORDER = {False: "ORDER BY t.rank, t.subject", True: "ORDER BY t.rank DESC, t.subject DESC"}
 _AFTER_ALL = "\U0010ffff"
-_CACHED_SUBJECTS = 5000
+_CACHED_SUBJECTS = 20_000
 
 
 class Corrupt(sqlite3.DatabaseError):

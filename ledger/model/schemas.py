@@ -1,7 +1,7 @@
 """The JSON Schemas in `schemas/`, and plain words for a value that fails one.
 
 jsonschema is the authority and explains every failure. It takes as long to import as the rest of
-a write, so jsonschema-rs gets to accept first; a property test holds the two to the same verdicts.
+a write, so jsonschema-rs gets to accept first; by a property test, it accepts nothing more.
 """
 
 import json

@@ -124,7 +124,7 @@ def current(state: State, seat: str) -> Subject | None:
 def listing(state: State, statuses: Iterable[str]) -> list[JsonObject]:
     """Rows with names, by status and then most urgent first."""
     tasks = (Task.of(each) for status in statuses for each in state.tagged(with_status(status)))
-    return [{"name": task.name, **task.describe(state)} for task in tasks]
+    return [{"subject": task.subject, "name": task.name, **task.describe(state)} for task in tasks]
 
 
 def stale_names(state: State) -> list[str]:

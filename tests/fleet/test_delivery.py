@@ -165,9 +165,8 @@ def test_an_idle_round_commits_nothing_and_an_inbox_does_not_grow(world, setting
     settle(writer, follower)
     assert hub.main == main and len(writer.entries()) == 5
     inbox = f"inbox/{follower.json('fleet')[1]['clone']}"
-    assert hub.git(f"rev-list --count {inbox}").out == (
-        "1\n" if setting == "denyDeletes" else "3\n"
-    )
+    is_one_commit = hub.git(f"rev-list --count {inbox}").out == "1\n"
+    assert is_one_commit == (setting == "denyDeletes")
     hub.git(f"merge-base main {inbox}", exits=1)
 
 

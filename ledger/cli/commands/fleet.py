@@ -25,7 +25,8 @@ def command(app: App) -> None:
     rows = roster(replica)
     headings = ("MACHINE", "CLONE", "ROLE", "LAST SEEN", "LAG", "WAITING")
     app.answer(rows, lambda: output.table(headings, map(_cells, rows)))
-    machines = [row["machine"] for row in rows]
+    lately = moments.from_seconds(time.time() - health.OLD_BACKUP_SECONDS)
+    machines = [row["machine"] for row in rows if (row["seen"] or "") > lately]
     for name in sorted({name for name in machines if machines.count(name) > 1}):
         replica.voice.notice(
             f"several clones are called {name}. If they are on different machines, run on one: "
