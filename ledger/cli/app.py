@@ -10,7 +10,7 @@ from ledger.api import Ledger
 from ledger.cli import output
 from ledger.client.client import TIMEOUT_SECONDS, Client
 from ledger.core import shipped
-from ledger.core.errors import did_you_mean
+from ledger.core.errors import BadInput, did_you_mean
 from ledger.core.values import Json
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -86,6 +86,22 @@ class Group(Command, click.Group):
     command_class = Command
     group_class = type
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
+            ctx.fail(f"no command {args[0]!r}{self._instead_of(ctx, args[0])}")
+        return super().resolve_command(ctx, args)
+
+    def _instead_of(self, ctx: click.Context, word: str) -> str:
+        from ledger.model import schemas
+
+        if word in ("show", "get") and any(k.startswith(f"{self.name}.") for k in schemas.kinds()):
+            return f". Any subject is read with: ledger show {self.name}/NAME"
+        found = ((name, self.get_command(ctx, name)) for name in self.list_commands(ctx))
+        known = [name for name, command in found if command and not command.hidden]
+        return f"{did_you_mean(word, known)}. There are: {', '.join(known)}"
+
 
 class Discovered(Group):
     """Its commands are the modules of `package`, each imported only when it is needed."""
@@ -102,12 +118,8 @@ class Discovered(Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return getattr(self.module(cmd_name), "command", None)
 
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if not ctx.resilient_parsing and self.module(args[0]) is None:
-            ctx.fail(f"no command {args[0]!r}{did_you_mean(args[0], self.list_commands(ctx))}")
-        return super().resolve_command(ctx, args)
+    def _instead_of(self, ctx: click.Context, word: str) -> str:
+        return did_you_mean(word, self.list_commands(ctx))
 
 
 fresh_option = click.option(
@@ -130,7 +142,16 @@ def timeout_option(function: F) -> F:
 
 
 def seconds(value: str | float) -> float:
-    """An option's type."""
-    if not 0 <= float(value) <= 365 * 86400:
+    """An option's type: a bare number of seconds, or a duration such as `2m`."""
+    try:
+        number = float(value)
+    except ValueError:
+        from ledger.intake import times
+
+        try:
+            number = times.duration(str(value))
+        except BadInput as error:
+            raise ValueError(error.message) from None
+    if not 0 <= number <= 365 * 86400:
         raise ValueError(f"{value} is not a number of seconds between 0 and a year")
-    return float(value)
+    return number

@@ -24,9 +24,13 @@ def command_for(type_: str, columns: Sequence[str]) -> click.Command:
         found = past.read(app.client, at, lambda state: list(state.subjects(f"{type_}/")))
         found = [subject for subject in found if everything or not _has_ended(subject)]
         rows = ([s.name, s.version, *(shown(s.fields.get(c, "-")) for c in columns)] for s in found)
+        headings = [heading.upper() for heading in ("name", "version", *columns)]
         app.answer(
-            [{"name": each.name, "version": each.version, **each.fields} for each in found],
-            lambda: output.table([h.upper() for h in ("name", "version", *columns)], rows),
+            [
+                {"subject": s.subject, "name": s.name, "version": s.version} | s.fields
+                for s in found
+            ],
+            lambda: output.table(headings, rows) if found else f"No {type_}s.",
         )
 
     return command

@@ -19,7 +19,7 @@ def _plan_options(function: Callable[..., Any]) -> Any:
     options = (
         click.option("--goal", metavar="NAME", help="The goal that it serves, and cites."),
         click.option("--after", metavar="NAME", multiple=True, help="A task to be done first."),
-        click.option("--priority", type=int, help="Lower goes first. Default: last."),
+        click.option("--priority", type=int, metavar="N", help="Lower goes first. Default: last."),
         click.option("--notes", metavar="TEXT", help="What its holder should know."),
         meta_option,
     )

@@ -1,12 +1,14 @@
 """`ledger task`: the commands that read the plan."""
 
+from typing import NoReturn
+
 import click
 
 from ledger.cli import output
 from ledger.cli.app import App, Command, fresh_option, pass_app
 from ledger.cli.times import at_option
 from ledger.cli.writing import Write, subject_of, writes
-from ledger.client import past, planning
+from ledger.client import past, planning, queries
 from ledger.core import names
 from ledger.core.errors import NotFound
 from ledger.core.text import one_line
@@ -21,6 +23,12 @@ def _goal_name(goal: str | None) -> str | None:
     return goal and names.name_of(subject_of("goal", goal))
 
 
+def _require_goal(app: App, goal: str | None) -> None:
+    """A mistyped goal must not pass for one whose work is done."""
+    if goal:
+        app.client.read(lambda state: queries.existing(state, f"goal/{goal}"))
+
+
 @click.command("list", cls=Command)
 @click.option("--all", "everything", is_flag=True, help="The finished ones too.")
 @click.option(
@@ -30,7 +38,7 @@ def _goal_name(goal: str | None) -> str | None:
     multiple=True,
     help="Only with this status.",
 )
-@click.option("--owner", metavar="SEAT", help="Only this seat's.")
+@click.option("--owner", "--seat", metavar="SEAT", help="Only this seat's.")
 @_goal_option
 @click.option("--stale", is_flag=True, help="Only those that need a replan.")
 @at_option
@@ -60,6 +68,8 @@ def list_(
         if owner in (None, row["owner"]) and goal in (None, row["goal"])
         if row["stale"] or not stale
     ]
+    if not rows:
+        _require_goal(app, goal)
     app.answer(rows, lambda: _table(rows) if rows else "No such tasks.")
 
 
@@ -92,28 +102,29 @@ def next_(write: Write, claim: bool, goal: str | None) -> None:
     if claim:
         result = planning.claim_next(app.client, goal, write.envelope(), write.delivery)
         if result is None:
-            raise _nothing_ready()
+            _nothing_ready(app, goal)
         write.report(result)
         if result.accepted and not app.as_json:
             fields = app.ledger.show(result.subject)["fields"]
             output.text(output.indented("\n".join(filter(None, map(fields.get, _BRIEFING)))))
         return
 
-    def first(state: Index) -> JsonObject:
+    def first(state: Index) -> JsonObject | None:
         found = planning.first_ready(state, goal)
         if found is None:
-            raise _nothing_ready()
-        return {"name": found.name, "subject": found.subject, **found.describe(state)}
+            return None
+        return {"subject": found.subject, "name": found.name, **found.describe(state)}
 
-    row = app.client.read(first)
+    row = app.client.read(first) or _nothing_ready(app, goal)
     app.answer(row, lambda: _table([row]))
 
 
 _BRIEFING = ("title", "notes")
 
 
-def _nothing_ready() -> NotFound:
-    return NotFound("no task is ready. `ledger task list` shows what is held, waiting or stale.")
+def _nothing_ready(app: App, goal: str | None) -> NoReturn:
+    _require_goal(app, goal)
+    raise NotFound("no task is ready. `ledger task list` shows what is held, waiting or stale.")
 
 
 ALL = [list_, next_]

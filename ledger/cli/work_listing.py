@@ -26,7 +26,10 @@ def command_for(type_: str, summary: str, row: Row, columns: Columns) -> click.C
     def command(app: App, everything: bool, at: str | None) -> None:
         def rows(state: Reader, then: str | None) -> list[JsonObject]:
             found = state.subjects(f"{type_}/") if everything else state.tagged(f"{type_}:open")
-            return [{"name": s.name, **row(app, state, s, then)} for s in oldest_first(found)]
+            return [
+                {"subject": each.subject, "name": each.name, **row(app, state, each, then)}
+                for each in oldest_first(found)
+            ]
 
         answer(app, read(app, at, rows), columns, f"No {'' if everything else 'open '}{type_}s.")
 

@@ -3,7 +3,7 @@ from operator import itemgetter
 import click
 
 from ledger.cli import work_listing
-from ledger.cli.app import App, Group, pass_app
+from ledger.cli.app import App, Group, pass_app, seconds
 from ledger.cli.running import TakesCommand, duration_option
 from ledger.cli.writing import Write, json_option, meta_option, subject_of, writes
 from ledger.core.state import State, Subject
@@ -24,7 +24,9 @@ def command() -> None:
 @command.command(cls=TakesCommand)
 @click.argument("name")
 @click.argument("text", metavar="TEXT [-- COMMAND...]")
-@click.option("--quorum", type=click.IntRange(1, 1000), help="How many must grant it. Default: 1.")
+@click.option(
+    "--quorum", type=click.IntRange(1, 1000), metavar="N", help="How many must grant. Default: 1."
+)
 @duration_option("--expires", "How long it may be granted and used. Default: for ever.")
 @meta_option
 @writes
@@ -75,27 +77,20 @@ def deny(write: Write, name: str) -> None:
     write.submit("approval.deny", subject_of("approval", name))
 
 
-def _timeout(text: str) -> str:
-    """Other commands' --timeout takes bare seconds, and so does this one."""
-    return f"{text}s" if text.replace(".", "", 1).isdecimal() else text
-
-
 @command.command()
 @click.argument("name")
-@click.option("--timeout", metavar="DURATION", help="Then exit 4. Default: wait for ever.")
+@click.option("--timeout", type=seconds, help="Then exit 4. Default: wait for ever.")
 @pass_app
-def wait(app: App, name: str, timeout: str | None) -> None:
+def wait(app: App, name: str, timeout: float | None) -> None:
     """Wait for the answer. Exits 0 once granted, and 1 if denied, expired or stale.
 
     \b
     ledger approval wait wipe --timeout 1h && ledger run --approval wipe -- ./wipe.sh
     """
-    from ledger.intake import times
     from ledger.work import approvals
 
-    seconds = None if timeout is None else times.duration(_timeout(timeout), "--timeout value")
     subject = subject_of("approval", name)
-    row, words = approvals.wait(app.client, subject, seconds)
+    row, words = approvals.wait(app.client, subject, timeout)
     app.answer(row, words)
     app.exit_status = {GRANTED: 0, USED: 0, PENDING: 4}.get(row["standing"], 1)
 

@@ -11,7 +11,9 @@ SECTION = "Audit"
 
 
 @click.command("board", cls=Command)
-@click.option("--out", metavar="DIR", required=True, help="The folder for index.html.")
+@click.option(
+    "--out", "--output", "-o", metavar="DIR", required=True, help="The folder for index.html."
+)
 @fresh_option
 @pass_app
 def command(app: App, out: str) -> None:

@@ -154,19 +154,22 @@ def _refusal(clashes: list[tuple[str, Claim]], actor: str | None) -> str:
 
 @command.command("list")
 @click.option("--project", "name", metavar="NAME", help="Only this project's.")
+@click.option("--seat", metavar="SEAT", help="Only this seat's.")
 @at_option
 @fresh_option
 @pass_app
-def list_(app: App, name: str | None, at: str | None) -> None:
+def list_(app: App, name: str | None, seat: str | None, at: str | None) -> None:
     """List the claims that hold, in every project.
 
     \b
     ledger claim list --project shop
     """
     wanted = None if name is None else names.name(name, "project")
+    whose = seat and names.name(seat, "seat")
 
     def rows(state: State, then: str | None) -> list[JsonObject]:
-        return [each._asdict() for each in claim.live(state, then or clock.now(), wanted)]
+        live = claim.live(state, then or clock.now(), wanted)
+        return [each._asdict() for each in live if whose in (None, each.seat)]
 
     columns: work_listing.Columns = {f.upper(): itemgetter(f) for f in ("project", "path", "seat")}
     columns["EXPIRES"] = lambda row: work_listing.when(row["expires"])

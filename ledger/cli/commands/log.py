@@ -17,7 +17,7 @@ _UNFILTERED = 20
 
 
 @click.command("log", cls=Command)
-@click.option("--actor", "by", metavar="NAME", multiple=True, help="A name or a pattern.")
+@click.option("--actor", "--seat", "by", metavar="NAME", multiple=True, help="A name or a pattern.")
 @click.option("--machine", metavar="NAME", multiple=True, help="Where it was asked.")
 @click.option("--kind", metavar="KIND", multiple=True, help="As in task.claim, or task.")
 @click.option("--subject", metavar="SUBJECT", multiple=True, help="A subject, type or pattern.")
@@ -29,6 +29,7 @@ _UNFILTERED = 20
     "-n",
     "--limit",
     type=click.IntRange(0, 2**53),
+    metavar="N",
     help=f"Only the last so many. Default: {_UNFILTERED}, or all with a filter.",
 )
 @click.option("-f", "--follow", is_flag=True, help="Go on printing entries as they come.")

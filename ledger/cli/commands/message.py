@@ -52,7 +52,10 @@ def inbox(app: App) -> None:
     """
     actor = app.client.actor
     found = app.client.read(lambda state: message.inbox(state, actor))
-    rows = [{"name": each.name, **_described(each, clock.now())} for each in found]
+    rows = [
+        {"subject": f"message/{each.name}", "name": each.name, **_described(each, clock.now())}
+        for each in found
+    ]
     app.answer(rows, lambda: "\n".join(map(_letter, found)) or f"Nothing waits for {actor}.")
 
 

@@ -4,7 +4,9 @@ import click
 
 from ledger.cli import output
 from ledger.cli.app import App, Group, fresh_option, pass_app
+from ledger.cli.times import at_option
 from ledger.cli.writing import Write, writes
+from ledger.client import past
 from ledger.model import policy, schemas
 
 SECTION = "Write"
@@ -31,15 +33,16 @@ def apply(write: Write, file: str) -> None:
 
 
 @command.command()
+@at_option
 @fresh_option
 @pass_app
-def show(app: App) -> None:
+def show(app: App, at: str | None) -> None:
     """Print the policy in force, as YAML that `apply` takes.
 
     \b
     ledger policy show > policy.yaml
     """
-    found = app.client.read(lambda state: state.get(policy.SUBJECT))
+    found = past.read(app.client, at, lambda state: state.get(policy.SUBJECT))
     version, fields = (found.version, found.fields) if found else (0, {})
     if app.as_json:
         output.json_line({"subject": policy.SUBJECT, "version": version, "fields": fields})

@@ -39,7 +39,7 @@ def command(
     task, approval = _bare("task", task), _bare("approval", approval)
     name = _bare("effect", name) or approval
     if not (name and argv):
-        raise BadInput("give a name and a command: ledger run NAME -- COMMAND…")
+        raise BadInput("give a name and a command: ledger run NAME -- COMMAND...")
     if "key" in envelope:
         raise BadInput("an effect's name is its idempotency key. Leave out --key.")
     action = Action(name, argv, envelope, task, approval, idempotent=idempotent, retry=retry)

@@ -1,10 +1,14 @@
 import click
 
-from ledger.cli import listing
+from ledger.cli import listing, output
 from ledger.cli.app import Group
 from ledger.cli.writing import Write, json_option, meta_option, minor_option, subject_of, writes
 from ledger.core import names
+from ledger.core.errors import did_you_mean
+from ledger.core.state import State
 from ledger.core.values import present
+from ledger.model.machine import JOINED
+from ledger.model.seat import on_machine
 
 SECTION = "Write"
 
@@ -26,8 +30,19 @@ def place(write: Write, name: str, machine: str, meta: str | None, minor: bool) 
     \b
     ledger seat place amai mac-3 --expect 1 --why "mac-1 is being re-imaged"
     """
-    data = present(machine=names.name(machine, "machine"), meta=json_option(meta, "--meta"))
-    write.submit("seat.place", subject_of("seat", name), data, minor=minor)
+    machine = names.name(machine, "machine")
+    data = present(machine=machine, meta=json_option(meta, "--meta"))
+    result = write.submit("seat.place", subject_of("seat", name), data, minor=minor)
+    if result.accepted and (doubt := write.app.client.read(lambda s: _doubt(s, machine))):
+        output.VOICE.notice(doubt)
+
+
+def _doubt(state: State, machine: str) -> str | None:
+    """A seat on a mistyped machine shows up in Current, and is never woken."""
+    joined = [each.name for each in state.tagged(JOINED)]
+    if len(joined) < 2 or machine in joined or state.count(on_machine(machine)) > 1:
+        return None
+    return f"no machine called {machine} has joined the fleet yet{did_you_mean(machine, joined)}"
 
 
 @command.command()

@@ -1,0 +1,89 @@
+"""One idea has one flag, word and JSON shape in every command."""
+
+import pytest
+
+from tests.harness import cli, settle
+
+LISTED = ("seat", "goal", "fact", "record", "approval", "effect", "message", "wake")
+
+
+def test_every_list_row_names_its_subject(ledger, tmp_path):
+    (tmp_path / "a.txt").write_text("a")
+    for command in (
+        "seat place amai mac-1",
+        "goal set launch Launch",
+        "fact set a 1",
+        "record add a.txt",
+        "approval ask wipe Wipe?",
+        "run once -- true",
+        "message send ops hello",
+        "wake set amai --after 1h",
+    ):
+        ledger(command)
+    for command in (*(f"{type_} list --all" for type_ in LISTED), "message inbox"):
+        (row,) = ledger.json(command)
+        assert row["name"]
+        assert ledger.json("show", row["subject"])["version"] == row["version"], command
+
+
+def test_an_empty_list_says_so(ledger):
+    for type_ in LISTED:
+        assert ledger(f"{type_} list --all").out == f"No {type_}s.\n"
+        assert ledger.json(f"{type_} list") == []
+
+
+def test_seat_narrows_tasks_entries_and_claims(ledger):
+    for seat in ("amai", "bo"):
+        ledger(f"task add for-{seat} Work")
+        ledger(f"task claim for-{seat}", actor=seat)
+        ledger(f"claim take {seat}.py --project shop", actor=seat)
+    assert [row["name"] for row in ledger.json("task list --seat Bo")] == ["for-bo"]
+    assert [row["path"] for row in ledger.json("claim list --seat Bo")] == ["bo.py"]
+    assert {entry["intent"]["actor"] for entry in ledger.json("log --seat Bo")} == {"bo"}
+
+
+@pytest.mark.parametrize("flag", ["--out", "--output", "-o"])
+def test_the_board_takes_every_spelling_of_its_destination(ledger, tmp_path, flag):
+    ledger("board", flag, "page")
+    assert (tmp_path / "page" / "index.html").exists()
+
+
+def test_waits_and_timeouts_take_seconds_or_a_duration(ledger):
+    ledger("approval ask wipe Wipe? --wait 2m")
+    ledger("query 'SELECT 1' --timeout 30s")
+    for short in ("0.01", "0s"):
+        ledger("approval wait wipe --timeout", short, exits=4)
+    for command in ("fact set a 1 --wait", "approval wait wipe --timeout"):
+        assert "1h30m" in ledger.json(command, "soon", exits=2)["message"]
+        for wrong in ("-1", "nan", "400d"):
+            assert ledger.json(command, wrong, exits=2)["code"] == "usage"
+
+
+def test_the_policy_can_be_read_as_it_was(ledger):
+    ledger("policy apply -", stdin="done: {needs_review: true}")
+    assert [ledger.json(f"policy show --at {seq}")["version"] for seq in (1, 2)] == [0, 1]
+
+
+def test_a_wrong_subcommand_names_the_right_ones():
+    assert "There are: list, place, retire" in cli("seat move amai mac-2", exits=2).err
+    assert "did you mean claim?" in cli("task clam deploy", exits=2).err
+    assert "ledger show task/NAME" in cli("task show deploy", exits=2).err
+    assert "ledger show fact/NAME" in cli("fact get db.host", exits=2).err
+    assert "There are: install" in cli("schedule show", exits=2).err
+
+
+@pytest.mark.parametrize("command", ["task list", "task next", "task next --claim"])
+def test_a_mistyped_goal_does_not_pass_for_a_finished_one(ledger, command):
+    ledger("goal set launch Launch")
+    assert "did you mean goal/launch?" in ledger(command, "--goal", "lanch", exits=1).err
+    assert "does not exist" not in ledger(command, "--goal", "launch", exits=None).said
+
+
+def test_placing_a_seat_on_a_machine_that_the_fleet_lacks_is_noticed(world):
+    _, writer, follower = world.fleet()
+    assert writer("seat place early mac-7").err == ""
+    follower("fact set joins 1 --wait 0", exits=4)
+    settle(writer, follower)
+    assert writer("seat place amai mac-2").err == ""
+    assert writer("seat place later mac-7").err == ""
+    assert "did you mean mac-2?" in writer("seat place bo mac2").err
