@@ -63,13 +63,13 @@ def list_(
         if (row["status"] == belief.STALE or not stale) and (row["rederive_from"] or not rederive)
     ]
     cells = (
-        [names.name_of(r["subject"]), r["seat"], r["status"], r["about"], r["stance"]]
+        [r["name"], r["seat"], r["status"], r["about"], r["stance"]]
         + [one_line(r["text"], 60)]
         + ([beliefs.some(r["rederive_from"], 3)] if rederive else [])
         for r in rows
     )
     headings = ["NAME", "SEAT", "STATUS", "ABOUT", "STANCE", "TEXT", *["FROM"] * rederive]
-    app.answer(rows, lambda: output.table(headings, cells))
+    app.answer(rows, lambda: output.table(headings, cells) if rows else "No such beliefs.")
 
 
 @click.command(cls=Command)
@@ -92,7 +92,7 @@ def diverge(app: App, topic: str | None, at: str | None) -> None:
 @click.option(
     "--least", type=click.FloatRange(0, 1), metavar="COSINE", help="How alike. Default: 0.45."
 )
-@click.option("--limit", type=click.IntRange(1), default=20, help="Default: 20.")
+@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", default=20, help="Default: 20.")
 @fresh_option
 @pass_app
 def similar(app: App, least: float | None, limit: int) -> None:

@@ -2,7 +2,7 @@
 
 import click
 
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, F, fresh_option, pass_app
 from ledger.cli.times import at_option
 from ledger.client import past
 from ledger.core import names
@@ -13,7 +13,29 @@ from ledger.model import compaction, memory, note
 from ledger.views.markdown import item
 from ledger.views.memory import with_pointer
 
-_seat_argument = click.argument("seat", required=False)
+
+def _seat_argument(function: F) -> F:
+    """It may also be given as --seat, like other lists' seats."""
+
+    def either(context: click.Context, _: click.Parameter, seat: str | None) -> str | None:
+        flagged = context.meta.get("seat")
+        if seat and flagged:
+            context.fail("give either SEAT or --seat")
+        return seat or flagged
+
+    def keep(context: click.Context, _: click.Parameter, seat: str | None) -> None:
+        context.meta["seat"] = seat
+
+    flag = click.option(
+        "--seat",
+        "flagged",
+        metavar="SEAT",
+        expose_value=False,
+        is_eager=True,
+        callback=keep,
+        help="The same as SEAT.",
+    )
+    return click.argument("seat", required=False, callback=either)(flag(function))
 
 
 def _seat(app: App, given: str | None) -> str:
@@ -70,7 +92,10 @@ def journal(app: App, seat: str | None, since: str) -> None:
     whose, start = _seat(app, seat), times.moment(since, "--since")
     notes = app.client.read(lambda state: list(note.since(state, whose, start)))[::-1]
     lines = (item(f"{local_time(n.fields['at'])} {n.subject}: {n.fields['text']}") for n in notes)
-    app.answer([{"subject": n.subject, **n.fields} for n in notes], lambda: "".join(lines).rstrip())
+    app.answer(
+        [{"subject": n.subject, **n.fields} for n in notes],
+        lambda: "".join(lines).rstrip() or "No such notes.",
+    )
 
 
 @click.command(cls=Command)

@@ -72,7 +72,7 @@ def compact(
 
 
 @click.command(cls=Command)
-@click.argument("target", metavar="FOLDER", type=click.Path(path_type=Path))
+@click.argument("target", metavar="DIR", type=click.Path(path_type=Path))
 @click.option(
     "--format", "format_", type=click.Choice(hosts.FORMATS, case_sensitive=False), required=True
 )

@@ -39,6 +39,7 @@ def row(support: Support, subject: Subject) -> JsonObject:
     fields = subject.fields
     return {
         "subject": subject.subject,
+        "name": subject.name,
         "version": subject.version,
         "status": support.status(subject),
         **{name: fields.get(name) for name in ("seat", "text", "about", "stance", "because")},

@@ -16,14 +16,16 @@ if TYPE_CHECKING:
     from ledger.work.effects import Act
 
 
-def describe(state: State, proposal: Subject) -> JsonObject:
+def describe(state: State, proposal: Subject, then: str | None = None) -> JsonObject:
     name, fields = proposal.name, proposal.fields
     asked, stage = (
         Approval.read(state, f"approval/{name}"),
-        model.stage(state, proposal, clock.now()),
+        model.stage(state, proposal, then or clock.now()),
     )
     return {
+        "subject": proposal.subject,
         "name": name,
+        "version": proposal.version,
         "stage": stage,
         **{field: fields[field] for field in ("seat", "text", "confirmations", "confirmed_by")},
         "command": asked.command,

@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness import cli, settle
 
-LISTED = ("seat", "goal", "fact", "record", "approval", "effect", "message", "wake")
+LISTED = ("seat", "goal", "fact", "record", "approval", "effect", "message", "wake", "proposal")
 
 
 def test_every_list_row_names_its_subject(ledger, tmp_path):
@@ -14,13 +14,14 @@ def test_every_list_row_names_its_subject(ledger, tmp_path):
         "goal set launch Launch",
         "fact set a 1",
         "record add a.txt",
-        "approval ask wipe Wipe?",
+        "proposal open trim 'it helps' -- true",
+        "belief add slow Slow",
         "run once -- true",
         "message send ops hello",
         "wake set amai --after 1h",
     ):
         ledger(command)
-    for command in (*(f"{type_} list --all" for type_ in LISTED), "message inbox"):
+    for command in (*(f"{type_} list --all" for type_ in LISTED), "message inbox", "belief list"):
         (row,) = ledger.json(command)
         assert row["name"]
         assert ledger.json("show", row["subject"])["version"] == row["version"], command
@@ -30,6 +31,8 @@ def test_an_empty_list_says_so(ledger):
     for type_ in LISTED:
         assert ledger(f"{type_} list --all").out == f"No {type_}s.\n"
         assert ledger.json(f"{type_} list") == []
+    assert ledger("belief list").out == "No such beliefs.\n"
+    assert ledger("memory journal").out == "No such notes.\n"
 
 
 def test_seat_narrows_tasks_entries_and_claims(ledger):
@@ -40,6 +43,26 @@ def test_seat_narrows_tasks_entries_and_claims(ledger):
     assert [row["name"] for row in ledger.json("task list --seat Bo")] == ["for-bo"]
     assert [row["path"] for row in ledger.json("claim list --seat Bo")] == ["bo.py"]
     assert {entry["intent"]["actor"] for entry in ledger.json("log --seat Bo")} == {"bo"}
+
+
+def test_memory_takes_its_seat_as_an_argument_or_a_flag(ledger):
+    for words in ("slow one", "slow two"):
+        ledger("remember", words, actor="bo")
+    ledger("note hello", actor="bo")
+    for command in ("memory list", "memory journal", "memory status"):
+        assert ledger.json(command, "--seat", "bo") == ledger.json(command, "bo") != []
+    ledger("memory list bo --seat amai", exits=2)
+    assert len(ledger.json("recall slow -n 1", actor="bo")) == 1
+
+
+def test_proposals_are_listed_like_approvals(ledger):
+    opened = ledger.json("proposal open trim 'it helps' -- true")["seq"]
+    ledger("proposal drop trim --why needless")
+    assert ledger.json("proposal list") == []
+    assert [row["stage"] for row in ledger.json("proposal list --all")] == ["dropped"]
+    (then,) = ledger.json(f"proposal list --at {opened}")
+    assert then["stage"] == "proposed"
+    assert ledger.json(f"proposal show trim --at {opened}") == then
 
 
 @pytest.mark.parametrize("flag", ["--out", "--output", "-o"])

@@ -1,9 +1,12 @@
+from operator import itemgetter
+
 import click
 
-from ledger.cli import output
+from ledger.cli import output, work_listing
 from ledger.cli.app import App, Group, fresh_option, pass_app
 from ledger.cli.belief_steps import stance_of, stance_options, subjects_in
 from ledger.cli.running import TakesCommand, bare_name, duration_option, passages
+from ledger.cli.times import at_option
 from ledger.cli.writing import Write, delivers, evidence_option, subject_of, writes
 from ledger.client import queries
 from ledger.core.errors import BadInput
@@ -12,7 +15,6 @@ from ledger.core.values import JsonObject, present
 from ledger.memory import proposals
 from ledger.model import proposal as model
 from ledger.model.effect import command_line
-from ledger.views.document import listed
 
 SECTION = "Memory"
 _COUNT = click.IntRange(1, 1000)
@@ -29,8 +31,10 @@ def command() -> None:
 @click.argument("text", metavar="TEXT -- COMMAND...")
 @click.option("--because", metavar="A,B", help="Its grounds. It lapses if one moves on.")
 @stance_options
-@click.option("--quorum", type=_COUNT, help="How many must approve. Default: 1.")
-@click.option("--confirmations", type=_COUNT, help="How many peers must confirm. Default: 1.")
+@click.option("--quorum", type=_COUNT, metavar="N", help="How many must approve. Default: 1.")
+@click.option(
+    "--confirmations", type=_COUNT, metavar="N", help="How many peers must confirm. Default: 1."
+)
 @duration_option("--expires", "How long it may be approved and executed. Default: for ever.")
 @writes
 def open_(
@@ -53,7 +57,7 @@ def open_(
     from ledger.work import announcing
 
     if not argv:
-        raise BadInput("give the command too: ledger proposal open NAME TEXT -- COMMAND…")
+        raise BadInput("give the command too: ledger proposal open NAME TEXT -- COMMAND...")
     terms = present(quorum=quorum, confirmations=confirmations, expires_seconds=expires)
     data = {"text": text, "command": argv} | terms | stance_of(about, stance)
     grounds = subjects_in(write, [because])[0] if because is not None else []
@@ -132,31 +136,34 @@ def drop(write: Write, name: str) -> None:
 
 @command.command()
 @click.argument("name")
+@at_option
 @fresh_option
 @pass_app
-def show(app: App, name: str) -> None:
+def show(app: App, name: str, at: str | None) -> None:
     """Show its stage, and what comes next.
 
     \b
     ledger proposal show restart
     """
     subject = subject_of("proposal", name)
-    row = app.client.read(lambda s: proposals.describe(s, queries.existing(s, subject)))
+    (row,) = work_listing.read(
+        app, at, lambda s, then: [proposals.describe(s, queries.existing(s, subject), then)]
+    )
     app.answer(row, lambda: _in_words(row))
 
 
-@command.command("list")
-@fresh_option
-@pass_app
-def list_(app: App) -> None:
-    """List those that are open, and the last 100 that ended.
-
-    \b
-    ledger proposal list
-    """
-    rows = app.client.read(lambda s: [proposals.describe(s, p) for p in listed(s, "proposal")])
-    cells = ([row["name"], row["seat"], row["stage"], one_line(row["text"], 60)] for row in rows)
-    app.answer(rows, lambda: output.table(("NAME", "SEAT", "STAGE", "TEXT"), cells))
+_COLUMNS: work_listing.Columns = {
+    **{field.upper(): itemgetter(field) for field in ("name", "seat", "stage")},
+    "TEXT": lambda row: one_line(row["text"], 60),
+}
+command.add_command(
+    work_listing.command_for(
+        "proposal",
+        "List those not yet confirmed, refuted or dropped.",
+        lambda _, state, proposal, then: proposals.describe(state, proposal, then),
+        _COLUMNS,
+    )
+)
 
 
 def _in_words(row: JsonObject) -> str:

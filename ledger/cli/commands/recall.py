@@ -9,7 +9,9 @@ SECTION = "Memory"
 
 @click.command("recall", cls=Command)
 @click.argument("query", nargs=-1, required=True)
-@click.option("--limit", type=int, default=recall.LIMIT, help=f"Default: {recall.LIMIT}.")
+@click.option(
+    "-n", "--limit", type=int, metavar="N", default=recall.LIMIT, help=f"Default: {recall.LIMIT}."
+)
 @click.option("--everyone", is_flag=True, help="Other seats' own memories and notes too.")
 @click.option("--all", "archive", is_flag=True, help="The forgotten and the superseded too.")
 @click.option("--meaning", "by_meaning", is_flag=True, help="Needs the semantic extra.")
