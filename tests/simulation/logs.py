@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ def promise(holds, words, *details):
 
 
 class Log(NamedTuple):
-    lines: list[bytes]
+    lines: tuple[bytes, ...]
     by_id: dict[str, dict]
     model: Model
     fields: dict[str, dict]
@@ -29,27 +30,18 @@ class Log(NamedTuple):
     followed: dict[str, str | None]
     """For each accepted id, the id that had last changed its subject."""
 
-    def extends(self, other):
-        return self.lines[: len(other.lines)] == other.lines
-
     def status(self, intent_id):
         return self.by_id.get(intent_id, {}).get("receipt", {}).get("status")
 
 
-class Logs:
-    def __init__(self):
-        self._known = {}
-
-    def read(self, path, ref):
-        with Repo(str(path)) as repo:
-            folder = repo[repo[repo.refs[ref.encode()]].tree][b"log"][1]
-            if folder not in self._known:
-                segments = iter_tree_contents(repo.object_store, folder)
-                text = b"".join(repo[segment.sha].data for segment in segments)
-                self._known[folder] = replay(text.split(b"\n")[:-1])
-        return self._known[folder]
+def lines_of(path, ref):
+    with Repo(str(path)) as repo:
+        folder = repo[repo[repo.refs[ref.encode()]].tree][b"log"][1]
+        segments = iter_tree_contents(repo.object_store, folder)
+        return tuple(b"".join(repo[each.sha].data for each in segments).split(b"\n")[:-1])
 
 
+@lru_cache(32)
 def replay(lines):
     log, entries = Log(lines, {}, Model(), {}, {}), list(map(json.loads, lines))
     last = {"seq": 0, "sha256": "0" * 64, "at": ""}
@@ -69,8 +61,8 @@ def replay(lines):
 
 
 def _check_unit(log, unit):
-    changed_by = {e["intent"]["subject"]: None for e in unit}
-    changed_by = {subject: log.model.last_changed_by.get(subject) for subject in changed_by}
+    subjects = (entry["intent"]["subject"] for entry in unit)
+    changed_by = {subject: log.model.last_changed_by.get(subject) for subject in subjects}
     due = "accepted" if log.model.decide(unit) else "rejected"
     for entry in unit:
         intent, receipt = entry["intent"], entry["receipt"]

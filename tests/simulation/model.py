@@ -28,9 +28,6 @@ class Model:
         self.writer, self.epoch = None, 0
         self.now = 0.0
 
-    def copy(self):
-        return copy.deepcopy(self)
-
     def decide(self, entries):
         """Whether one intent, or an atomic batch, is accepted. A refusal changes nothing."""
         saved = copy.deepcopy(vars(self)) if len(entries) > 1 else None

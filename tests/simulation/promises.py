@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from tests.simulation.logs import Logs, promise
+from tests.simulation.logs import lines_of, promise, replay
 from tests.simulation.seats import EXCLUSIVE
 
 
@@ -18,15 +18,15 @@ class Told(NamedTuple):
 
 class Promises:
     def __init__(self, hub, clones):
-        self._hub, self._clones, self._logs = hub, clones, Logs()
+        self._hub, self._clones = hub, clones
         self.told = []
         self.typed = []
         """(machine, text) for each hand edit."""
         self.hub_was_cut = False
-        self.confirmed = self._logs.read(hub.path, "refs/heads/main")
+        self.confirmed = replay(lines_of(hub.path, "refs/heads/main"))
 
     def log(self, machine):
-        return self._logs.read(self._clones[machine].path, "refs/ledger/verified")
+        return replay(lines_of(self._clones[machine].path, "refs/ledger/verified"))
 
     def outbox(self, machine):
         parcels = self._clones[machine].path.glob(".git/ledger/outbox/*.jsonl")
@@ -51,12 +51,12 @@ class Promises:
         self.typed = [edit for edit in self.typed if edit[0] != machine]
 
     def check(self):
-        hub = self._logs.read(self._hub.path, "refs/heads/main")
-        if hub.extends(self.confirmed):
-            self.hub_was_cut &= hub.lines == self.confirmed.lines
-            self.confirmed = hub
+        now, before = lines_of(self._hub.path, "refs/heads/main"), self.confirmed.lines
+        if now[: len(before)] == before:
+            self.hub_was_cut &= now == before
+            self.confirmed = replay(now)
         else:
-            promise(self.hub_was_cut and self.confirmed.extends(hub), "the hub's log only grows")
+            promise(self.hub_was_cut and before[: len(now)] == now, "the hub has lost an entry")
         logs = {machine: self.log(machine) for machine in self._clones}
         outboxes = {machine: self.outbox(machine) for machine in self._clones}
         for told in self.told:

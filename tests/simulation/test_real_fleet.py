@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.faults.interrupting import LONG
 from tests.fleet.conftest import assert_one_log
 from tests.harness import settle
-from tests.simulation.logs import Logs
+from tests.simulation.logs import lines_of, replay
 from tests.simulation.seats import SEATS
 
 ROUNDS = 12 if LONG else 2
@@ -77,7 +77,7 @@ def test_seven_clones_and_twenty_seats_end_in_one_log(world):
         settle(writer, *(clone for clone in clones if clone is not writer))
 
     assert_one_log(*clones)
-    log = Logs().read(hub.path, "refs/heads/main")  # Each id once, and the model's verdicts.
+    log = replay(lines_of(hub.path, "refs/heads/main"))  # Each id once, as the model would.
     assert log.model.epoch == ROUNDS + 1
     holders = defaultdict(set)
     for seat in seats:
