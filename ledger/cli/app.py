@@ -129,6 +129,8 @@ fresh_option = click.option(
     callback=_keep,
     help="Sync with the hub first.",
 )
+EITHER_DASH = {"token_normalize_func": lambda word: word.replace("-", "_")}
+"""A command's context settings, so that a choice such as `in_progress` may be typed with a dash."""
 pass_app = click.make_pass_decorator(App, ensure=True)
 
 

@@ -12,7 +12,7 @@ from ledger.core.state import Subject
 from ledger.core.text import shown
 
 
-def command_for(type_: str, columns: Sequence[str]) -> click.Command:
+def command_for(type_: str, columns: Sequence[str], known_by: str = "name") -> click.Command:
     summary = f"List the {type_}s.\n\n\b\nledger {type_} list --json"
 
     @click.command("list", cls=Command, help=summary)
@@ -24,7 +24,7 @@ def command_for(type_: str, columns: Sequence[str]) -> click.Command:
         found = past.read(app.client, at, lambda state: list(state.subjects(f"{type_}/")))
         found = [subject for subject in found if everything or not _has_ended(subject)]
         rows = ([s.name, s.version, *(shown(s.fields.get(c, "-")) for c in columns)] for s in found)
-        headings = [heading.upper() for heading in ("name", "version", *columns)]
+        headings = [heading.upper() for heading in (known_by, "version", *columns)]
         app.answer(
             [
                 {"subject": s.subject, "name": s.name, "version": s.version} | s.fields

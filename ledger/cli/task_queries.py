@@ -5,7 +5,7 @@ from typing import NoReturn
 import click
 
 from ledger.cli import output
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import EITHER_DASH, App, Command, fresh_option, pass_app
 from ledger.cli.times import at_option
 from ledger.cli.writing import Write, subject_of, writes
 from ledger.client import past, planning, queries
@@ -29,7 +29,7 @@ def _require_goal(app: App, goal: str | None) -> None:
         app.client.read(lambda state: queries.existing(state, f"goal/{goal}"))
 
 
-@click.command("list", cls=Command)
+@click.command("list", cls=Command, context_settings=EITHER_DASH)
 @click.option("--all", "everything", is_flag=True, help="The finished ones too.")
 @click.option(
     "--status",

@@ -27,6 +27,11 @@ def test_every_list_row_names_its_subject(ledger, tmp_path):
         assert ledger.json("show", row["subject"])["version"] == row["version"], command
 
 
+def test_a_record_is_listed_by_its_hash_and_its_name(ledger):
+    ledger("record add - --name a.txt", stdin="a")
+    assert ledger("record list").out.split()[:4] == ["SHA256", "VERSION", "SIZE", "NAME"]
+
+
 def test_an_empty_list_says_so(ledger):
     for type_ in LISTED:
         assert ledger(f"{type_} list --all").out == f"No {type_}s.\n"
@@ -41,6 +46,7 @@ def test_seat_narrows_tasks_entries_and_claims(ledger):
         ledger(f"task claim for-{seat}", actor=seat)
         ledger(f"claim take {seat}.py --project shop", actor=seat)
     assert [row["name"] for row in ledger.json("task list --seat Bo")] == ["for-bo"]
+    assert len(ledger.json("task list --status in-progress")) == 2
     assert [row["path"] for row in ledger.json("claim list --seat Bo")] == ["bo.py"]
     assert {entry["intent"]["actor"] for entry in ledger.json("log --seat Bo")} == {"bo"}
 

@@ -3,7 +3,7 @@ from operator import itemgetter
 import click
 
 from ledger.cli import work_listing
-from ledger.cli.app import App, Group
+from ledger.cli.app import EITHER_DASH, App, Group
 from ledger.cli.writing import Write, evidence_option, subject_of, writes
 from ledger.client import queries
 from ledger.core.errors import LedgerError
@@ -20,7 +20,7 @@ def command() -> None:
     """Side effects that `ledger run` has logged, and settling those in doubt."""
 
 
-@command.command(context_settings={"token_normalize_func": lambda word: word.replace("-", "_")})
+@command.command(context_settings=EITHER_DASH)
 @click.argument("name")
 @click.argument("outcome", type=click.Choice([SUCCEEDED, FAILED, NOT_RUN], case_sensitive=False))
 @evidence_option

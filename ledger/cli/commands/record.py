@@ -54,4 +54,4 @@ def get(app: App, reference: str) -> None:
         sys.stdout.buffer.write(content)
 
 
-command.add_command(listing.command_for("record", ("size", "name")))
+command.add_command(listing.command_for("record", ("size", "name"), known_by="sha256"))
