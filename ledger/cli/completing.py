@@ -41,7 +41,7 @@ def equip_for(
 def _completer(
     parameter: click.Parameter, top: str
 ) -> Callable[[click.Context, str], list[CompletionItem]] | None:
-    name, metavar = str(parameter.name).rstrip("_"), (parameter.metavar or "").strip("[]…")
+    name, metavar = str(parameter.name).rstrip("_"), (parameter.metavar or "").strip("[].")
     if isinstance(parameter.type, click.Choice):
         return None
     if name in _PATHS or metavar in ("FILE", "DIR", "PATH"):

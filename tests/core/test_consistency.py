@@ -1,7 +1,11 @@
 """One idea has one flag, word and JSON shape in every command."""
 
+import re
+
+import click
 import pytest
 
+from tests import reference
 from tests.harness import cli, settle
 
 LISTED = ("seat", "goal", "fact", "record", "approval", "effect", "message", "wake", "proposal")
@@ -13,6 +17,7 @@ def test_every_list_row_names_its_subject(ledger, tmp_path):
         "seat place amai mac-1",
         "goal set launch Launch",
         "fact set a 1",
+        "task add deploy Deploy",
         "record add a.txt",
         "proposal open trim 'it helps' -- true",
         "belief add slow Slow",
@@ -21,7 +26,12 @@ def test_every_list_row_names_its_subject(ledger, tmp_path):
         "wake set amai --after 1h",
     ):
         ledger(command)
-    for command in (*(f"{type_} list --all" for type_ in LISTED), "message inbox", "belief list"):
+    for command in (
+        *(f"{type_} list --all" for type_ in LISTED),
+        "task list",
+        "message inbox",
+        "belief list",
+    ):
         (row,) = ledger.json(command)
         assert row["name"]
         assert ledger.json("show", row["subject"])["version"] == row["version"], command
@@ -72,7 +82,9 @@ def test_proposals_are_listed_like_approvals(ledger):
 
 
 @pytest.mark.parametrize("flag", ["--out", "--output", "-o"])
-def test_the_board_takes_every_spelling_of_its_destination(ledger, tmp_path, flag):
+def test_the_board_and_an_export_name_their_destination_alike(ledger, tmp_path, flag):
+    ledger("export log", flag, "log.csv")
+    assert "ledger.init" in (tmp_path / "log.csv").read_text()
     ledger("board", flag, "page")
     assert (tmp_path / "page" / "index.html").exists()
 
@@ -91,6 +103,14 @@ def test_waits_and_timeouts_take_seconds_or_a_duration(ledger):
 def test_the_policy_can_be_read_as_it_was(ledger):
     ledger("policy apply -", stdin="done: {needs_review: true}")
     assert [ledger.json(f"policy show --at {seq}")["version"] for seq in (1, 2)] == [0, 1]
+
+
+def test_usage_lines_share_their_spelling():
+    for path, command in reference.commands():
+        context = click.Context(command)
+        options = [record[0] for p in command.params if (record := p.get_help_record(context))]
+        spelled = " ".join([*command.collect_usage_pieces(context), *options])
+        assert not re.search("…|INTEGER|FLOAT|FOLDER", spelled), path
 
 
 def test_a_wrong_subcommand_names_the_right_ones():

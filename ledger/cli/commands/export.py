@@ -22,7 +22,7 @@ _FORMATS = ("json", "jsonl", "csv")
     type=click.Choice(_FORMATS, case_sensitive=False),
     help="json for state; jsonl or csv for the log. Default: by the file's name.",
 )
-@click.option("--output", "-o", "file", metavar="FILE", help="Default: standard output.")
+@click.option("--out", "--output", "-o", "file", metavar="FILE", help="Default: standard output.")
 @fresh_option
 @pass_app
 def command(app: App, what: str | None, format_: str | None, file: str | None) -> None:
@@ -40,7 +40,7 @@ def command(app: App, what: str | None, format_: str | None, file: str | None) -
     if format_ not in fitting:
         raise click.UsageError(f"the {what} is exported as {' or '.join(fitting)}")
     if format_ == "csv" and app.as_json and not file:
-        raise click.UsageError("--json prints only JSON. Give the CSV a file: --output FILE")
+        raise click.UsageError("--json prints only JSON. Give the CSV a file: --out FILE")
     write = {"json": export.state_as_json, "jsonl": export.log_as_lines, "csv": export.log_as_csv}
     with app.client.reading() as state:
         if file in (None, "-"):

@@ -18,7 +18,7 @@ from ledger.intake.upload import Upload
 
 
 @click.command("state", cls=Command)
-@click.argument("paths", metavar="PATH…", nargs=-1, required=True)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--map", "map_file", metavar="FILE", help="What the keys and words mean.")
 @click.option("--history", is_flag=True, help="Replay the files' past from their git repository.")
 @click.option(
