@@ -1,6 +1,7 @@
 """The folders of one clone, and the ways into its repository."""
 
 import os
+import stat
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -66,8 +67,9 @@ class Place:
         try:
             since = self._marker.stat().st_mtime_ns
             folder = self.root / layout.STATE
-            items = (folder, *os.scandir(folder))
-            return any(item.stat().st_ctime_ns > since for item in items)
+            found = (item.stat() for item in (folder, *os.scandir(folder)))
+            # A power cut empties a file without changing its times.
+            return any(each.st_ctime_ns > since or _is_empty_file(each) for each in found)
         except OSError:
             return True
 
@@ -87,3 +89,7 @@ class Place:
                 f"{self.root} {found[0]}, which git-ledger cannot use. Run: git {found[1]}",
                 code="unsupported-repository",
             )
+
+
+def _is_empty_file(status: os.stat_result) -> bool:
+    return stat.S_ISREG(status.st_mode) and status.st_size == 0

@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import sys
+import time
 import zlib
 
 import pytest
@@ -87,8 +88,16 @@ def test_an_object_with_other_content_is_never_believed(ledger):
 )
 def test_a_cut_copy_is_made_again(ledger, path, keep):
     entries = ledger.entries()
+    time.sleep(0.02)  # A file's time moves in ticks.
     empty(ledger.path / path, keep)
     assert_carries_on(ledger, entries)
+
+
+def test_a_read_refills_a_view_that_was_emptied_with_its_time_unchanged(ledger):
+    empty(ledger.path / "state/current.json")
+    (ledger.path / ".git/ledger/checked-out").touch()
+    ledger("status")
+    assert ledger.view("current")["seats"]["amai"]["machine"] == "mac-3"
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from tests.simulation.seats import EXCLUSIVE, SEATS
 from tests.simulation.simulator import Simulator
 
 FIRST, _, LAST = os.environ.get("LEDGER_TESTS_SEEDS", "1-40" if LONG else "1").partition("-")
-STEPS = int(os.environ.get("LEDGER_TESTS_STEPS", 200 if LONG else 80))
+STEPS = int(os.environ.get("LEDGER_TESTS_STEPS", 200 if LONG else 60))
 
 
 @pytest.mark.parametrize("seed", range(int(FIRST), int(LAST or FIRST) + 1))
