@@ -2,6 +2,8 @@
 
 import os
 import stat
+import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +17,8 @@ from ledger.store.refs import Refs
 if TYPE_CHECKING:
     from ledger.store.git import Git
     from ledger.store.objects import Objects
+
+_LONGEST_TICK_MS = 12
 
 
 def launcher(git_dir: Path) -> Path:
@@ -60,18 +64,30 @@ class Place:
         return None
 
     def mark_checked_out(self, commit: str) -> None:
+        """File times move in ticks. The marker waits for the one after our own last change."""
         files.replace(self._marker, commit.encode(), via=self.scratch)
+        with suppress(FileNotFoundError):
+            ours = (self.git_dir / "index").stat().st_ctime_ns
+            for _ in range(_LONGEST_TICK_MS):
+                if self._marker.stat().st_mtime_ns > ours:
+                    break
+                time.sleep(0.001)
+                self._marker.touch()
+
+    def were_touched(self, found: Iterable[os.stat_result]) -> bool:
+        """Since the marker. A power cut empties a file without changing its times."""
+        try:
+            since = self._marker.stat().st_mtime_ns
+            return any(each.st_ctime_ns >= since or _is_empty_file(each) for each in found)
+        except OSError:
+            return True
 
     def views_were_touched(self) -> bool:
         """A look at `state/` that is cheap enough for every read."""
-        try:
-            since = self._marker.stat().st_mtime_ns
-            folder = self.root / layout.STATE
-            found = (item.stat() for item in (folder, *os.scandir(folder)))
-            # A power cut empties a file without changing its times.
-            return any(each.st_ctime_ns > since or _is_empty_file(each) for each in found)
-        except OSError:
+        folder = self.root / layout.STATE
+        if not folder.is_dir():
             return True
+        return self.were_touched(item.stat() for item in (folder, *os.scandir(folder)))
 
     def require_plain_repository(self) -> None:
         """dulwich loses writes on reftable, corrupts sha256, and needs every object at hand."""

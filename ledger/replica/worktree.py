@@ -62,17 +62,16 @@ def protected_on_disk(root: Path) -> Iterator[str]:
 def _untouched_since_marker(place: Place) -> bool:
     """Gives up on a large ledger, which git looks through faster."""
     try:
-        since = (place.local / "checked-out").stat().st_mtime_ns
         waiting = [entry for entry in os.scandir(place.root) if layout.is_protected(entry.name)]
-        moments = [each.stat().st_ctime_ns for each in (place.root, place.git_dir / "index")]
-        while waiting and len(waiting) + len(moments) < _FILES_LOOKED_AT:
+        found = [each.stat() for each in (place.root, place.git_dir / "index")]
+        while waiting and len(waiting) + len(found) < _FILES_LOOKED_AT:
             entry = waiting.pop()
-            moments.append(entry.stat(follow_symlinks=False).st_ctime_ns)
+            found.append(entry.stat(follow_symlinks=False))
             if entry.is_dir(follow_symlinks=False):
                 waiting.extend(os.scandir(entry))
     except OSError:
         return False
-    return not waiting and max(moments) <= since
+    return not waiting and not place.were_touched(found)
 
 
 class Refresh:

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from ledger import Ledger
 from tests.harness import Repo, cli, process
 
 
@@ -133,3 +134,13 @@ def test_verify_notices_an_index_that_disagrees_with_the_log(ledger):
     assert "differs from the log at fact/a" in ledger("verify", exits=3).out
     ledger("repair")
     assert ledger.json("show fact/a")["version"] == 1
+
+
+def test_an_edit_in_the_moment_after_a_write_is_noticed(ledger):
+    with Ledger(ledger.path, actor="ops") as handle:
+        for number in range(20):
+            handle.submit("fact.set", f"fact/{number}", {"value": 1})
+            assert b"aims" not in (ledger.path / "state/goal.json").read_bytes()
+            ledger.edit("state/goal.json", "goals", "aims")
+    assert "changed by hand" in ledger("show fact/0").err
+    ledger("repair")
