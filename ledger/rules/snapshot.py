@@ -9,11 +9,12 @@ from ledger.core.intent import Intent
 from ledger.core.state import State
 from ledger.core.text import shown
 from ledger.core.values import JsonObject
-from ledger.model import cites, policy
+from ledger.model import policy
 from ledger.model import task as model
 from ledger.model.policy import Policy
+from ledger.rules import task_links
 from ledger.rules.verdict import Kind, Refusal, Verdict, edit
-from ledger.rules.wording import last_change, missing, refusal, values
+from ledger.rules.wording import last_change, refusal, values
 
 TASK = "snapshot.task"
 _MEANING = ("title", "notes", "goal", "after")
@@ -28,12 +29,11 @@ def task(intent: Intent, state: State, _now: str) -> Verdict:
         _malformed(intent, new)
         or _worked_on(intent, state)
         or _short_of_policy(intent, state, old, new)
-        or _bad_links(intent.subject, fields, state)
-        or (_cycle(intent.subject, fields, state) if found else None)
+        or task_links.broken(intent.subject, fields, state)
     )
     if objection:
         return objection
-    cited = cites.current(state, [f"goal/{new['goal']}"] if new.get("goal") else [])
+    cited = task_links.goal_cite(new.get("goal"), state)
     fields |= {"status": new["status"], "cites": cited or None}
     fields["turn"] = _turn(intent, state, old, new)
     if new["status"] != model.BLOCKED:
@@ -42,15 +42,8 @@ def task(intent: Intent, state: State, _now: str) -> Verdict:
 
 
 def _spelled(data: JsonObject) -> JsonObject:
-    fields = {name: value for name, value in data.items() if name != "current"}
-    for name in ("owner", "goal"):
-        if data.get(name):
-            fields[name] = names.fold(data[name])
-    if data.get("after") is not None:
-        fields["after"] = list(dict.fromkeys(map(names.fold, data["after"]))) or None
-    if data.get("priority") is not None:
-        fields["priority"] = int(data["priority"])
-    return fields
+    fields = task_links.folded({name: value for name, value in data.items() if name != "current"})
+    return fields | {"owner": names.fold(data["owner"])} if data.get("owner") else fields
 
 
 def _malformed(intent: Intent, new: JsonObject) -> Refusal | None:
@@ -100,30 +93,6 @@ def _short_of_policy(
         f"{new['status']}",
         f"{policy.SUBJECT} was {last_change(state, policy.SUBJECT)}",
         f"Import as {applied.intent.principal}, or in a role that lists {TASK} among its kinds.",
-    )
-
-
-def _bad_links(subject: str, fields: JsonObject, state: State) -> Refusal | None:
-    linked = [f"task/{name}" for name in fields.get("after") or ()]
-    if subject in linked:
-        return refusal("cycle", f"{names.name_of(subject)} cannot come after itself")
-    linked += [f"goal/{fields['goal']}"] if fields.get("goal") else []
-    return next((missing(name, "Import it first.") for name in linked if not state.get(name)), None)
-
-
-def _cycle(subject: str, fields: JsonObject, state: State) -> Refusal | None:
-    name, seen = names.name_of(subject), set(fields.get("after") or ())
-    waiting = list(seen)
-    while waiting and name not in seen:
-        earlier = set(model.Task.read(state, f"task/{waiting.pop()}").after) - seen
-        seen |= earlier
-        waiting += earlier
-    if name not in seen:
-        return None
-    return refusal(
-        "cycle",
-        f"{name} would wait for a task that waits for it",
-        "Remove one of those links in the source, and import it again.",
     )
 
 
