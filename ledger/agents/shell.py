@@ -34,7 +34,7 @@ def written(command: str, folder: str) -> list[str]:
             folder = os.path.join(folder, words[1] if words[1:] else os.path.expanduser("~"))
         elif words:
             found += _operands(os.path.basename(words[0]), words[1:], folder)
-    return [path for each in found if not each.startswith("/dev/") for path in _matches(each)]
+    return [path for each in found if not _is_device(each) for path in _matches(each)]
 
 
 def _commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
@@ -85,3 +85,7 @@ def _matches(path: str) -> list[str]:
     from glob import iglob
 
     return list(islice(iglob(path), _MOST_MATCHES))
+
+
+def _is_device(path: str) -> bool:
+    return path.startswith("/dev/") and not path.startswith("/dev/shm/")

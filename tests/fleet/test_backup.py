@@ -77,7 +77,7 @@ def test_damage_is_never_pushed(world):
     loose.write_bytes(zlib.compress(content))
     assert "state/current.json" in writer("backup", exits=3).err
     assert hub.main == good
-    assert "restored the git object" in writer("repair").err
+    assert "restored the lost git objects" in writer("repair").err
     writer("backup")
 
 
