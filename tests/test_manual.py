@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.harness import PROJECT, process, program, settle
+from tests import reference
+from tests.harness import PROJECT, cli, process, program, settle
 from tests.manual import blocks, run_page
 
 PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")])
@@ -92,3 +93,20 @@ def test_the_readme_lists_every_page_and_some_test_runs_every_page_with_commands
     for page in PROJECT.glob("docs/*.md"):
         assert f"docs/{page.name}" in readme
         assert not blocks(page) or page.stem in tests, page.name
+
+
+def test_the_reference_is_up_to_date():
+    assert reference.PAGE.read_text() == reference.page(), "run: python -m tests.reference"
+
+
+def test_help_fits_one_screen_and_every_command_has_an_example():
+    assert len(cli("--help").out.splitlines()) <= 24
+    for path, command in reference.commands():
+        assert " ".join(path[1:]) in command.help.partition("\b")[2], path
+
+
+def test_every_rejection_code_in_the_rules_is_documented():
+    source = "".join(path.read_text() for path in PROJECT.glob("ledger/rules/*.py"))
+    used = set(re.findall(r'[rR]efusal\(\s*"([a-z-]+)"', source))
+    assert len(used) > 15
+    assert used - reference.rejection_codes().keys() == set()

@@ -1,6 +1,7 @@
 """The public surface, as a flat list of facts. A later release may add to it, and nothing else."""
 
 import inspect
+import json
 
 import click
 
@@ -16,7 +17,7 @@ policy show; fleet; guard status; schedule status; alert show; impact fact/db.ho
 explain task/deploy; explain --gaps; diff 5; digest --since 2020-01-01; replay; export state
 effect list --all; approval list --all; message list --all; message inbox; wake list --all
 claim list; brief; recall slow; memory status; memory list; memory journal; memory audit amai 阿波
-belief list --all; belief show slow; belief diverge; proposal list; proposal show trim
+belief list --all; belief show slow; belief diverge; proposal list --all; proposal show trim
 fact set new 1 --dry-run; fact set db.host x --dry-run; show fact/nothing
 """
 
@@ -88,7 +89,7 @@ def _json(clone):
     for command in (c.strip() for line in READS.splitlines() for c in line.split(";") if c):
         answer = clone(f"--json {command}", actor="amai", exits=None)
         yield f"json {command}: exits {answer.status}"
-        yield from (f"json {command}: {path}" for path in _paths(answer.json))
+        yield from (f"json {command}: {path}" for path in _paths(json.loads(answer.out)))
 
 
 def _views(clone):
