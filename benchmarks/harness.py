@@ -107,7 +107,7 @@ class Bench:
 
     def ratio(self, work: str, ours: float, theirs: float, of: str, at_most: float) -> None:
         measured = f"{ours / theirs:.2f}× ({span(ours)} against {span(theirs)})"
-        self.row(work, measured, f"≤ {at_most:g}× {of}", ours / theirs <= at_most)
+        self.row(work, measured, f"≤ {at_most:.2g}× {of}", ours / theirs <= at_most)
 
     def row(self, work: str, measured: str, target: str = "", met: bool | None = None) -> None:
         self.rows.append(Row(work, measured, target, met))

@@ -21,6 +21,6 @@ def command(app: App) -> None:
         from ledger.mcp.server import serve
     except ImportError as error:
         raise BadInput(
-            f"the server needs the mcp extra: install git-ledger[mcp] ({error})"
+            f"the server needs the mcp extra: pip install 'PATH[mcp]' ({error})"
         ) from None
     serve(app.ledger.path, seat)

@@ -58,7 +58,7 @@ def _ledger_and_seat(app: App, folder: Path) -> tuple[Path, str]:
 
 def _warnings(host: str, folder: Path) -> list[str]:
     found = {
-        "the MCP server needs the mcp extra: install git-ledger[mcp].": not find_spec("mcp"),
+        "the MCP server needs the mcp extra: pip install 'PATH[mcp]'.": not find_spec("mcp"),
         "`ledger` is not on this PATH. The agent's shell needs it.": not shutil.which("ledger"),
         "Codex reads .codex/config.toml only once you trust this folder.": host == "codex",
         "Codex reads AGENTS.override.md in place of AGENTS.md.": (
