@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from ledger import duties
 from ledger.client import opening, queries
-from ledger.client.client import TIMEOUT_SECONDS, WAIT_SECONDS, Client, Delivery
-from ledger.core import names
+from ledger.client.client import WAIT_SECONDS, Client, Delivery
+from ledger.core import limits
 from ledger.core.result import Result
 from ledger.core.values import JsonObject, present
 from ledger.replica.voice import Voice
@@ -112,7 +112,6 @@ class Ledger:
         """Claim the most urgent ready task. None if there is none."""
         from ledger.client import planning
 
-        goal = goal and names.name(goal, "goal")
         return planning.claim_next(self._client, goal, {}, Delivery(wait=wait))
 
     def receipt(self, id: str, *, wait: float = 0) -> Result:
@@ -184,11 +183,11 @@ class Ledger:
     def status(self) -> JsonObject:
         return {section.key: section.value for section in duties.status(self._client)}
 
-    def sync(self, *, timeout: float = TIMEOUT_SECONDS) -> JsonObject:
+    def sync(self, *, timeout: float = limits.REMOTE_SECONDS) -> JsonObject:
         """One round with the hub."""
         return self._client.sync(timeout).to_json()
 
-    def backup(self, *, timeout: float = TIMEOUT_SECONDS) -> JsonObject:
+    def backup(self, *, timeout: float = limits.REMOTE_SECONDS) -> JsonObject:
         """Check what is new, sync with the hub, and push to the mirrors."""
         from ledger.fleet.backup import backup
 

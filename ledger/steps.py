@@ -47,7 +47,7 @@ class Run:
     ) -> None:
         self.name = names.name(name, "run name")
         self._given, self._retry, self._delivery = ledger, retry, Delivery(wait=wait)
-        self._task = task and names.name(task.removeprefix("task/"), "task name")
+        self._task = task and names.bare_name("task", task)
         self._envelope = present(cites=dict(cites) if cites else None)
         self._fork = fork
 

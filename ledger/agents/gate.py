@@ -8,9 +8,8 @@ from ledger.core import layout, names
 from ledger.core.state import State
 from ledger.core.values import Json
 from ledger.model import claim, globs
-from ledger.replica import location
+from ledger.replica import clock, location
 from ledger.replica.replica import Replica
-from ledger.work import clock
 
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 SHELL = "Bash"

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
 
 from ledger.core.text import counted, one_line
 from ledger.core.values import JsonObject
 from ledger.model.feedback import grade
+from ledger.replica import clock
 
 _LISTED = 10
 _SEATS = 40
@@ -29,7 +29,8 @@ _DETAILS: dict[str, Callable[[JsonObject], str]] = {
 
 
 def markdown(digest: JsonObject) -> str:
-    title = f"# Near misses, {_local(digest['since'])} to {_local(digest['until'])}"
+    since, until = (clock.local(digest[end], "minutes") for end in ("since", "until"))
+    title = f"# Near misses, {since} to {until}"
     if not digest["seats"]:
         return f"{title}\n\nNone, and none in the period before."
     counts = ((label, digest["counts"][k], digest["before"][k]) for k, label in _COUNTS.items())
@@ -81,10 +82,3 @@ def _text(value: object) -> str:
     """Users' text can make no markup, link, cell or line of its own."""
     escaped = re.sub(r"[\\`*_\[\]|~&]", r"\\\g<0>", one_line(str(value), 160))
     return escaped.replace("<", "&lt;").replace(">", "&gt;")
-
-
-def _local(stamp: str) -> str:
-    try:
-        return datetime.fromisoformat(stamp).astimezone().strftime("%Y-%m-%d %H:%M")
-    except (OverflowError, ValueError):
-        return stamp

@@ -2,10 +2,11 @@
 
 from collections import Counter
 
-from ledger.audit.history import Step, field_changes, rests_on, steps
+from ledger.audit.differences import field_changes, rests_on
 from ledger.client import queries
 from ledger.core import chain, layout
 from ledger.core.entry import Entry
+from ledger.core.history import Step, steps
 from ledger.core.state import Subject
 from ledger.core.values import JsonObject, same
 from ledger.index.reader import Reader

@@ -11,19 +11,17 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from ledger.audit.replay import units
 from ledger.client import past
 from ledger.core import limits
 from ledger.core.entry import Entry
 from ledger.core.errors import BadInput, Damaged
-from ledger.core.intent import Intent
+from ledger.core.intent import Intent, units
 from ledger.core.values import JsonObject
 from ledger.index.reader import Reader
 from ledger.model import machine, record
 from ledger.replica import identity
 from ledger.replica.replica import Replica
 from ledger.store import files
-from ledger.store.snapshot import Snapshot
 from ledger.upkeep.create import create
 from ledger.writer.draft import Contents, Draft
 from ledger.writer.landing import drafting, require_revision
@@ -82,12 +80,6 @@ def _build(source: Replica, state: Reader, last: Entry, root: Path) -> JsonObjec
     first, original = past.entry_named(state, 1), machine.ledger_id(state)
     why = f"forked from the ledger {original} at #{last.seq}, sha256 {last.sha256}"
     began = first.intent
-    snapshot = Snapshot.at(source.objects, state.commit)
-
-    def content(sha256: str) -> bytes | None:
-        record = state.get(f"record/{sha256}")
-        return snapshot.read(record.fields["path"]) if record else None
-
     with closing(
         create(root, began.machine, began.actor, source.voice, why=why, at=first.at)
     ) as new:
@@ -96,7 +88,7 @@ def _build(source: Replica, state: Reader, last: Entry, root: Path) -> JsonObjec
             with new.locked(), drafting(new) as draft:
                 for unit, ends_commit in run:
                     intents = [_with_new_clone(entry.intent, clones) for entry in unit]
-                    _decide_as_recorded(draft, unit, intents, content)
+                    _decide_as_recorded(draft, unit, intents, source.record)
                     if ends_commit:
                         draft.commit()
                     source.voice.progress("forking", unit[-1].seq, last.seq)
@@ -111,7 +103,7 @@ def _runs(state: Reader, last: int) -> Iterator[list[tuple[list[Entry], bool]]]:
     """Units in runs that fit one landing, each with whether a commit ends after it."""
     run: list[tuple[list[Entry], bool]] = []
     count = size = 0
-    for unit in units(state.entries("WHERE seq BETWEEN 2 AND ?", last)):
+    for unit in units(state.entries("WHERE seq BETWEEN 2 AND ?", last), lambda e: e.intent.batch):
         seq = unit[-1].seq
         if run and (count + len(unit) > limits.COMMIT_ENTRIES or size > limits.COMMIT_BYTES):
             yield run

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cached_property
 
-from ledger.audit.history import rests_on
+from ledger.audit.differences import rests_on
 from ledger.client import queries
 from ledger.core.state import Subject
 from ledger.core.values import JsonObject

@@ -1,28 +1,22 @@
 """`replay`: the recorded intents decided again at their recorded times, in a scratch index."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import closing
-from itertools import groupby
 
-from ledger.audit.history import difference
+from ledger.audit.differences import difference
 from ledger.core import chain
 from ledger.core.entry import Entry
 from ledger.core.errors import BadInput
-from ledger.core.intent import Intent
+from ledger.core.intent import Intent, units
 from ledger.core.receipt import Receipt
 from ledger.core.state import Subject
-from ledger.core.values import JsonObject, same
+from ledger.core.values import JsonObject
 from ledger.index import database
 from ledger.index.index import Index
 from ledger.index.reader import Reader
 from ledger.model import policy
 from ledger.replica.voice import Voice
 from ledger.rules.decide import decide, settle
-
-
-def units(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    """Single entries, and atomic batches whole."""
-    return (list(unit) for _, unit in groupby(entries, lambda e: e.intent.batch or e.seq))
 
 
 class _Supposing(Index):
@@ -57,7 +51,7 @@ def replay(
     with closing(_Supposing(database.create(None))) as other, other.trial():
         if sections is not None:
             other.sections = _checked(sections, other)
-        for unit in units(state.entries("ORDER BY seq")):
+        for unit in units(state.entries("ORDER BY seq"), lambda entry: entry.intent.batch):
             voice.progress("replaying", unit[-1].seq, state.head.seq)
             is_replaced_policy = sections is not None and unit[0].intent.kind == "policy.set"
             if unit[-1].seq < unchanged_until or (is_replaced_policy and len(unit) == 1):
@@ -67,7 +61,7 @@ def replay(
             receipts = _decide_again(unit, altered, other)
             for entry in unit:
                 was, would = entry.receipt, receipts[entry.intent.id]
-                if entry.seq in altered or not _same_changes(was, would):
+                if entry.seq in altered or not was.changes_the_same(would):
                     in_doubt |= {change.subject for change in (*was.changes, *would.changes)}
                 left_out = altered.get(entry.seq, entry) is None
                 if not left_out and (was.status, was.code) != (would.status, would.code):
@@ -98,12 +92,6 @@ def _decide_again(
             other.append(decided[-1])
     decided += settle(intents, other, now) if intents else []
     return {entry.intent.id: entry.receipt for entry in decided}
-
-
-def _same_changes(was: Receipt, would: Receipt) -> bool:
-    return was.changes == would.changes and all(
-        same(one.set, other.set) for one, other in zip(was.changes, would.changes, strict=True)
-    )
 
 
 def _verdict(entry: Entry, would: Receipt) -> JsonObject:

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ledger.audit.history import field_changes
+from ledger.audit.differences import field_changes
 from ledger.client import past
 from ledger.core import names
 from ledger.core.entry import Entry
 from ledger.core.errors import LedgerError
+from ledger.core.history import as_of
 from ledger.core.state import Subject
 from ledger.core.values import JsonObject, present
 from ledger.index.reader import Reader
@@ -42,8 +43,8 @@ def request(state: Reader, seq: int | str) -> JsonObject:
     if not changes:
         did = "changed nothing" if entry.receipt.accepted else "was rejected"
         raise _impossible(entry, f"it {did}. `ledger why {subject}` lists the changes.")
-    after, undo = state.as_of(subject, entry.seq), _INVERSES.get(names.type_of(subject))
-    made = Made(entry, state.as_of(subject, entry.seq - 1), after) if after else None
+    after, undo = as_of(state, subject, entry.seq), _INVERSES.get(names.type_of(subject))
+    made = Made(entry, as_of(state, subject, entry.seq - 1), after) if after else None
     inverse = undo(made) if undo and made and len(changes) == 1 else None
     if made is None or inverse is None:
         advice = _ADVICE.get(names.type_of(subject), "Write the change that you want instead.")

@@ -3,9 +3,10 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from ledger.audit.history import Step, cited_by, field_changes, steps
+from ledger.audit.differences import cited_by, field_changes
 from ledger.client import queries
 from ledger.core.errors import NotFound, did_you_mean
+from ledger.core.history import Step, steps
 from ledger.core.text import shown
 from ledger.core.values import Json, JsonObject
 from ledger.index.reader import Reader

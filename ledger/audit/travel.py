@@ -1,9 +1,10 @@
 """What was believed then, what was true then, and what differs between two thens."""
 
-from ledger.audit.history import difference, steps
+from ledger.audit.differences import difference
 from ledger.client import past, queries
 from ledger.client.past import At, Point
 from ledger.core.errors import NotFound
+from ledger.core.history import steps
 from ledger.core.state import Subject
 from ledger.core.values import JsonObject
 from ledger.index.reader import Reader

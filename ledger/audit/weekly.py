@@ -4,7 +4,6 @@ import time
 
 from ledger.client.client import Client
 from ledger.core import moments
-from ledger.core.errors import LedgerError
 from ledger.fleet import alerts
 from ledger.store import files
 
@@ -13,8 +12,8 @@ _WEEK_SECONDS = 7 * 86400
 
 
 def switch(client: Client, on: bool) -> None:
-    if on and not any(alerts.settings(client.replica)[:2]):
-        raise LedgerError("alerts are off. Turn them on: ledger alert set URL", code="no-alerts")
+    if on:
+        alerts.require_on(client.replica)
     path = client.replica.local / _NOTE
     files.write_note(path, files.read_note(path) | {"weekly": on})
 

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from ledger.api import Ledger
 from ledger.cli import output
-from ledger.client.client import TIMEOUT_SECONDS, Client
+from ledger.client.client import Client
 from ledger.core import shipped
-from ledger.core.errors import BadInput, did_you_mean
+from ledger.core.errors import did_you_mean
 from ledger.core.values import Json
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class TerminalLedger(Ledger):
@@ -56,13 +54,15 @@ class App:
             self.ledger.close()
 
 
-def _keep(context: click.Context, option: click.Parameter, value: object) -> None:
+def keep_on_app(context: click.Context, option: click.Parameter, value: object) -> None:
     if value is not None and value is not False:
         setattr(context.ensure_object(App), str(option.name), value)
 
 
 def _setting(*names: str, **attributes: Any) -> click.Option:
-    return click.Option(names, expose_value=False, callback=_keep, is_eager=True, **attributes)
+    return click.Option(
+        names, expose_value=False, callback=keep_on_app, is_eager=True, **attributes
+    )
 
 
 _GLOBAL = [
@@ -122,38 +122,4 @@ class Discovered(Group):
         return did_you_mean(word, self.list_commands(ctx))
 
 
-fresh_option = click.option(
-    "--fresh",
-    is_flag=True,
-    expose_value=False,
-    callback=_keep,
-    help="Sync with the hub first.",
-)
-EITHER_DASH = {"token_normalize_func": lambda word: word.replace("-", "_")}
-"""A command's context settings, so that a choice such as `in_progress` may be typed with a dash."""
 pass_app = click.make_pass_decorator(App, ensure=True)
-
-
-def timeout_option(function: F) -> F:
-    return click.option(
-        "--timeout",
-        type=seconds,
-        default=TIMEOUT_SECONDS,
-        help=f"Give up on a remote after this long. Default: {TIMEOUT_SECONDS:.0f}.",
-    )(function)
-
-
-def seconds(value: str | float) -> float:
-    """An option's type: a bare number of seconds, or a duration such as `2m`."""
-    try:
-        number = float(value)
-    except ValueError:
-        from ledger.intake import times
-
-        try:
-            number = times.duration(str(value))
-        except BadInput as error:
-            raise ValueError(error.message) from None
-    if not 0 <= number <= 365 * 86400:
-        raise ValueError(f"{value} is not a number of seconds between 0 and a year")
-    return number

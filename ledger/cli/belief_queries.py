@@ -3,12 +3,12 @@
 import click
 
 from ledger.cli import output
-from ledger.cli.app import App, Command, fresh_option, pass_app
-from ledger.cli.times import at_option
-from ledger.cli.writing import subject_of
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import at_option, fresh_option
 from ledger.client import past, queries
 from ledger.core import names
-from ledger.core.text import one_line
+from ledger.core.names import subject_of
+from ledger.core.text import one_line, some
 from ledger.core.values import JsonObject
 from ledger.index.reader import Reader
 from ledger.memory import beliefs, divergence
@@ -65,7 +65,7 @@ def list_(
     cells = (
         [r["name"], r["seat"], r["status"], r["about"], r["stance"]]
         + [one_line(r["text"], 60)]
-        + ([beliefs.some(r["rederive_from"], 3)] if rederive else [])
+        + ([some(r["rederive_from"], 3)] if rederive else [])
         for r in rows
     )
     headings = ["NAME", "SEAT", "STATUS", "ABOUT", "STANCE", "TEXT", *["FROM"] * rederive]
@@ -101,22 +101,9 @@ def similar(app: App, least: float | None, limit: int) -> None:
     \b
     ledger belief similar
     """
-    from itertools import islice
+    from ledger.memory.resemblance import resembling
 
-    from ledger.memory import meaning
-
-    held = app.client.read(lambda s: [b for b in belief.held(s) if "source" not in b.fields])
-    texts = [each.fields["text"] for each in held]
-    pairs = meaning.alike(app.client, texts, meaning.SAME_TOPIC if least is None else least)
-    apart = (
-        {"likeness": round(score, 2)}
-        | {"beliefs": [{"subject": b.subject, **{f: b.fields.get(f) for f in _TOLD}} for b in pair]}
-        for score, *places in pairs
-        for pair in [[held[place] for place in places]]
-        if len({b.fields["seat"] for b in pair}) == 2
-        if len({b.fields.get("about", b.subject) for b in pair}) == 2
-    )
-    rows: list[JsonObject] = list(islice(apart, limit))
+    rows = resembling(app.client, least, limit)
     lines = [
         f"{row['likeness'] if b is row['beliefs'][0] else '':<5} {b['subject']} ({b['seat']}): "
         + one_line(b["text"], 100)
@@ -127,5 +114,4 @@ def similar(app: App, least: float | None, limit: int) -> None:
     app.answer(rows, "\n".join([*lines, caveat]) if rows else "No two seats' beliefs are alike.")
 
 
-_TOLD = ("seat", "text", "about", "stance")
 ALL = [show, list_, diverge, similar]

@@ -5,12 +5,15 @@ from collections.abc import Callable, Sequence
 
 import click
 
-from ledger.cli.app import Command, F
+from ledger.cli import output
+from ledger.cli.app import Command
+from ledger.cli.options import F
 from ledger.cli.saving import text_of
-from ledger.cli.writing import Write, in_words, subject_of, writes
+from ledger.cli.writing import Write, in_words, writes
 from ledger.core.errors import BadInput
+from ledger.core.names import subject_of
 from ledger.core.result import Result
-from ledger.core.text import counted, one_line
+from ledger.core.text import counted, first_lines, one_line, some
 from ledger.core.values import JsonObject, present
 from ledger.index.reader import Reader
 from ledger.memory import beliefs, divergence
@@ -96,14 +99,12 @@ def _report_cut(write: Write, result: Result, root: str) -> None:
     def describe(found: JsonObject) -> list[str]:
         fallen, rederive = found["withdrawn"], found["rederive"]
         verb = "would withdraw" if result.dry_run else "withdrew"
-        lines = [f"  {verb} {counted(len(fallen), 'belief')}: {beliefs.some(fallen, _LISTED)}"]
-        lines += [
-            f"  {each['seat']} may derive {each['subject']} again from "
-            + beliefs.some(each["evidence"])
-            for each in rederive[:_LISTED]
+        lines = [f"  {verb} {counted(len(fallen), 'belief')}: {some(fallen, _LISTED)}"]
+        again = [
+            f"{each['seat']} may derive {each['subject']} again from {some(each['evidence'])}"
+            for each in rederive
         ]
-        more = len(rederive) - _LISTED
-        lines += [f"  and {more:,} more: ledger belief list --rederive"] if more > 0 else []
+        lines += map(output.indented, first_lines(again, _LISTED, "ledger belief list --rederive"))
         return lines if fallen else ["  it was withdrawn already"]
 
     _answer_with(write, result, account, describe)
@@ -151,7 +152,7 @@ def graft(write: Write, name: str) -> None:
 
     def describe(found: JsonObject) -> list[str]:
         verb = "would adopt" if result.dry_run else "adopted"
-        adopted = beliefs.some(found["adopted"], _LISTED) or "nothing: you hold it already"
+        adopted = some(found["adopted"], _LISTED) or "nothing: you hold it already"
         return [f"  {verb} {adopted}"] + [
             one_line(
                 f"  CONTRADICTION on {c['about']}: {c['adopted']} holds {c['stance']}, "

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ledger.cli.writing import Write
-from ledger.core.text import counted, one_line
+from ledger.core.text import counted, first_lines, one_line
 from ledger.core.values import Json, JsonObject
 from ledger.importers.tally import Row, Tally, bring_in
 
@@ -46,8 +46,7 @@ def _in_words(tally: Tally, dry_run: bool) -> list[str]:
 
 
 def listed(lines: Sequence[str]) -> list[str]:
-    rest = [f"  and {len(lines) - _LISTED:,} more; --json lists all"] if lines[_LISTED:] else []
-    return [f"  {one_line(line)}" for line in lines[:_LISTED]] + rest
+    return [f"  {one_line(line)}" for line in first_lines(lines, _LISTED, "--json lists all")]
 
 
 def dangling_in_words(links: Sequence[JsonObject]) -> list[str]:

@@ -2,14 +2,15 @@
 
 import click
 
-from ledger.cli.app import App, Command, F, fresh_option, pass_app
-from ledger.cli.times import at_option
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import F, at_option, fresh_option
 from ledger.client import past
 from ledger.core import names
 from ledger.core.state import State
 from ledger.core.values import JsonObject
 from ledger.memory import budget, comparison, recall
 from ledger.model import compaction, memory, note
+from ledger.replica import clock
 from ledger.views.markdown import item
 from ledger.views.memory import with_pointer
 
@@ -86,12 +87,11 @@ def journal(app: App, seat: str | None, since: str) -> None:
     \b
     ledger memory journal --since 7d
     """
-    from ledger.cli.output import local_time
     from ledger.intake import times
 
     whose, start = _seat(app, seat), times.moment(since, "--since")
     notes = app.client.read(lambda state: list(note.since(state, whose, start)))[::-1]
-    lines = (item(f"{local_time(n.fields['at'])} {n.subject}: {n.fields['text']}") for n in notes)
+    lines = (item(f"{clock.local(n.fields['at'])} {n.subject}: {n.fields['text']}") for n in notes)
     app.answer(
         [{"subject": n.subject, **n.fields} for n in notes],
         lambda: "".join(lines).rstrip() or "No such notes.",

@@ -5,10 +5,12 @@ from pathlib import Path
 import click
 
 from ledger.cli import output
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import fresh_option
 from ledger.cli.saving import text_of
 from ledger.cli.writing import Write, writes
 from ledger.core import names
+from ledger.core.names import subject_of
 from ledger.core.values import JsonObject, present
 from ledger.memory import hosts, saving
 from ledger.model import memory
@@ -24,8 +26,7 @@ def rate(write: Write, subject: str, score: int) -> None:
     \b
     ledger memory rate memory/bo.slow-db 4
     """
-    whole = names.subject("memory/" + names.fold(subject).removeprefix("memory/"))
-    write.submit("memory.rate", whole, {"score": score})
+    write.submit("memory.rate", subject_of("memory", subject), {"score": score})
 
 
 @click.command(cls=Command)

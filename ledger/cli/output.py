@@ -94,14 +94,5 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("  ".join(line).rstrip() for line in padded)
 
 
-def local_time(at: str) -> str:
-    from datetime import datetime
-
-    try:
-        return datetime.fromisoformat(at).astimezone().strftime("%Y-%m-%d %H:%M:%S")
-    except (OverflowError, ValueError):
-        return at
-
-
 def indented(lines: str, by: str = "  ") -> str:
     return by + lines.replace("\n", "\n" + by)

@@ -7,9 +7,11 @@ import click
 
 from ledger.cli import output
 from ledger.cli.app import Command
-from ledger.cli.writing import Write, json_option, meta_option, minor_option, subject_of, writes
+from ledger.cli.options import json_option, meta_option, minor_option
+from ledger.cli.writing import Write, writes
 from ledger.client import planning
 from ledger.core import names
+from ledger.core.names import bare_name, subject_of
 from ledger.core.values import JsonObject, present
 
 _CLEARABLE = click.Choice(["goal", "after", "priority", "notes", "meta"])
@@ -29,8 +31,8 @@ def _plan_options(function: Callable[..., Any]) -> Any:
 
 
 def _data(goal: str | None, after: tuple[str, ...], meta: str | None, **rest: Any) -> JsonObject:
-    before = [names.name_of(subject_of("task", n)) for text in after for n in text.split(",")]
-    goal = goal and names.name_of(subject_of("goal", goal))
+    before = [bare_name("task", n) for text in after for n in text.split(",")]
+    goal = goal and bare_name("goal", goal)
     return present(**rest, goal=goal, after=before or None, meta=json_option(meta, "--meta"))
 
 

@@ -1,32 +1,21 @@
 """`ledger task`: the commands that read the plan."""
 
-from typing import NoReturn
-
 import click
 
 from ledger.cli import output
-from ledger.cli.app import EITHER_DASH, App, Command, fresh_option, pass_app
-from ledger.cli.times import at_option
-from ledger.cli.writing import Write, subject_of, writes
-from ledger.client import past, planning, queries
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import EITHER_DASH, at_option, fresh_option
+from ledger.cli.writing import Write, writes
+from ledger.client import past, planning
 from ledger.core import names
 from ledger.core.errors import NotFound
+from ledger.core.names import bare_name
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject
-from ledger.index.index import Index
 from ledger.model import task
 
+_NOTHING_READY = "no task is ready. `ledger task list` shows what is held, waiting or stale."
 _goal_option = click.option("--goal", metavar="NAME", help="Only this goal's tasks.")
-
-
-def _goal_name(goal: str | None) -> str | None:
-    return goal and names.name_of(subject_of("goal", goal))
-
-
-def _require_goal(app: App, goal: str | None) -> None:
-    """A mistyped goal must not pass for one whose work is done."""
-    if goal:
-        app.client.read(lambda state: queries.existing(state, f"goal/{goal}"))
 
 
 @click.command("list", cls=Command, context_settings=EITHER_DASH)
@@ -59,7 +48,7 @@ def list_(
     ledger task list --owner amai
     """
     wanted = statuses or [s for s in task.STATUSES if everything or s not in task.FINISHED]
-    owner, goal = owner and names.name(owner, "seat"), _goal_name(goal)
+    owner, goal = owner and names.name(owner, "seat"), goal and bare_name("goal", goal)
     rows = [
         row
         for row in past.read(
@@ -69,7 +58,7 @@ def list_(
         if row["stale"] or not stale
     ]
     if not rows:
-        _require_goal(app, goal)
+        planning.require_goal(app.client, goal)
     app.answer(rows, lambda: _table(rows) if rows else "No such tasks.")
 
 
@@ -98,33 +87,20 @@ def next_(write: Write, claim: bool, goal: str | None) -> None:
     \b
     ledger task next --claim
     """
-    app, goal = write.app, _goal_name(goal)
+    app = write.app
     if claim:
         result = planning.claim_next(app.client, goal, write.envelope(), write.delivery)
         if result is None:
-            _nothing_ready(app, goal)
+            raise NotFound(_NOTHING_READY)
         write.report(result)
         if result.accepted and not app.as_json:
             fields = app.ledger.show(result.subject)["fields"]
-            output.text(output.indented("\n".join(filter(None, map(fields.get, _BRIEFING)))))
-        return
-
-    def first(state: Index) -> JsonObject | None:
-        found = planning.first_ready(state, goal)
-        if found is None:
-            return None
-        return {"subject": found.subject, "name": found.name, **found.describe(state)}
-
-    row = app.client.read(first) or _nothing_ready(app, goal)
-    app.answer(row, lambda: _table([row]))
-
-
-_BRIEFING = ("title", "notes")
-
-
-def _nothing_ready(app: App, goal: str | None) -> NoReturn:
-    _require_goal(app, goal)
-    raise NotFound("no task is ready. `ledger task list` shows what is held, waiting or stale.")
+            told = filter(None, map(fields.get, ("title", "notes")))
+            output.text(output.indented("\n".join(told)))
+    elif row := planning.next_task(app.client, goal):
+        app.answer(row, _table([row]))
+    else:
+        raise NotFound(_NOTHING_READY)
 
 
 ALL = [list_, next_]

@@ -3,20 +3,12 @@
 import click
 
 from ledger.cli.app import Command
-from ledger.cli.running import duration_option, passages
-from ledger.cli.writing import Write, evidence_option, subject_of, with_files, writes
+from ledger.cli.options import duration_option, evidence_option
+from ledger.cli.running import passages
+from ledger.cli.writing import Write, by_name, with_files, writes
 from ledger.core.errors import BadInput
+from ledger.core.names import subject_of
 from ledger.core.values import JsonObject, present
-
-
-def _step(verb: str, summary: str, example: str = "") -> click.Command:
-    @click.command(verb, cls=Command, help=f"{summary}\n\n\b\nledger task {verb} deploy{example}")
-    @click.argument("name")
-    @writes
-    def step(write: Write, name: str) -> None:
-        write.submit(f"task.{verb}", subject_of("task", name))
-
-    return step
 
 
 @click.command(cls=Command)
@@ -100,10 +92,12 @@ def review(write: Write, name: str, verdict: str) -> None:
 
 ALL = [
     claim,
-    _step("release", "Give a task back. For another seat's, add --expect and --why."),
-    _step("block", "Mark a task as blocked.", ' --why "the certificate has expired"'),
-    _step("drop", "Take a task out of the plan.", ' --why "no longer needed"'),
-    _step("reopen", "Put a task back to todo.", ' --why "the rollout was reverted"'),
+    by_name(
+        "task.release", "Give a task back. For another seat's, add --expect and --why.", "deploy"
+    ),
+    by_name("task.block", "Mark a task as blocked.", 'deploy --why "the certificate has expired"'),
+    by_name("task.drop", "Take a task out of the plan.", 'deploy --why "no longer needed"'),
+    by_name("task.reopen", "Put a task back to todo.", 'deploy --why "the rollout was reverted"'),
     prove,
     done,
     review,

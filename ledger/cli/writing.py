@@ -1,19 +1,22 @@
 """What every writing command shares. Each is only a short way to write an intent."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ledger.cli import output
-from ledger.cli.app import App, F, pass_app, seconds
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import F, seconds
 from ledger.client.client import WAIT_SECONDS, Delivery
 from ledger.core import names
 from ledger.core.errors import BadInput
 from ledger.core.result import QUEUED, Result
 from ledger.core.text import shown
-from ledger.core.values import Json, JsonObject, present
+from ledger.core.values import JsonObject, present
 from ledger.model import cites
 
 if TYPE_CHECKING:
@@ -37,11 +40,6 @@ _ENVELOPE = (
         "--cite", "cited", metavar="SUBJECT[@VERSION]", multiple=True, help="What this rests on."
     ),
     click.option("--key", metavar="KEY", help="Makes a repeat return the first answer."),
-)
-minor_option = click.option("--minor", is_flag=True, help="Its meaning stays: nothing goes stale.")
-meta_option = click.option("--meta", metavar="JSON", help="An object of your own fields.")
-evidence_option = click.option(
-    "--evidence", metavar="FILE", multiple=True, help="A file to keep with it, or record/SHA256."
 )
 
 
@@ -84,6 +82,18 @@ class Write:
         request = self.request(kind, subject, data, *also_cited) | {"minor": minor}
         return self.app.client.submit(request, uploads, self.delivery, self.report)
 
+    def submit_unnamed(self, kind: str, data: JsonObject, asked: object = None) -> Result:
+        """For a new subject with a made-up name. A repeat, by --key or after exit 4, is known.
+
+        `asked` stands for the request where `data` may differ from one repeat to the next.
+        """
+        client, key = self.app.client, self._options["key"]
+        seed = f"{client.actor}/{key}".encode(errors="replace") if key else os.urandom(16)
+        subject = f"{kind.partition('.')[0]}/{sha256(seed).hexdigest()[:10]}"
+        repeat_as = sha256(ascii((kind, asked or data, key)).encode()).hexdigest()
+        delivery = self.delivery._replace(repeat_as=repeat_as)
+        return client.submit(self.request(kind, subject, data), (), delivery, self.report)
+
     def submit_all(self, items: "Iterable[Item]", *, atomic: bool = False) -> None:
         self.app.client.write(items, self.report, self.delivery._replace(atomic=atomic))
 
@@ -111,6 +121,19 @@ writes = _writing((*_ENVELOPE, *_DELIVERY))
 """Adds the options of a writing command, and passes a `Write` as the first argument."""
 delivers = _writing(_DELIVERY)
 """The same for a command whose intents bring their own reasons, such as an import."""
+
+
+def by_name(kind: str, summary: str, example: str) -> click.Command:
+    """The subcommand for a kind that takes no data. `example` is what follows its name."""
+    type_, _, verb = kind.partition(".")
+
+    @click.command(verb, cls=Command, help=f"{summary}\n\n\b\nledger {type_} {verb} {example}")
+    @click.argument("name")
+    @writes
+    def command(write: Write, name: str) -> None:
+        write.submit(kind, names.subject_of(type_, name))
+
+    return command
 
 
 def report(app: App, result: Result) -> None:
@@ -149,23 +172,9 @@ def _cite(text: str) -> tuple[str, int | None]:
 
 
 def with_files(data: JsonObject, evidence: Sequence[str]) -> "tuple[JsonObject, list[Upload]]":
-    import os
 
     from ledger.intake.upload import Upload, with_evidence
 
     kept = [e for e in evidence if e.startswith("record/") and not os.path.exists(e)]
     uploads = [Upload.read(path) for path in evidence if path not in kept]
     return with_evidence(data | {"evidence": kept}, uploads), uploads
-
-
-def subject_of(type_: str, name: str) -> str:
-    """A command takes the bare name, and forgives the full subject."""
-    return f"{type_}/{names.name(names.fold(name).removeprefix(f'{type_}/'), f'{type_} name')}"
-
-
-def json_option(text: str | None, flag: str) -> Json:
-    if text is None:
-        return None
-    from ledger.intake import json_text
-
-    return json_text.parse(text, flag)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from ledger.core import moments, names
+from ledger.core import limits, moments, names
 from ledger.core.errors import BadInput
 from ledger.core.result import Result
 from ledger.core.values import JsonObject
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 WAIT_SECONDS = 15.0
-TIMEOUT_SECONDS = 60.0
 
 
 class Delivery(NamedTuple):
@@ -76,6 +75,12 @@ class Client:
                 code="no-actor",
             )
         return login_name()
+
+    @property
+    def allowed_secrets(self) -> list[str]:
+        from ledger.model.policy import Policy
+
+        return self.replica.read(lambda state: Policy.read(state).allowed_secrets, quietly=True)
 
     def read(self, question: Callable[[Index], T]) -> T:
         """`question` sees one position of the log, and may be asked twice."""
@@ -146,7 +151,7 @@ class Client:
         actor = {"actor": self.named_actor or login_name()}
         return Sending(self, PLAINLY).door.admit(actor | request, own=True)
 
-    def sync(self, timeout: float = TIMEOUT_SECONDS) -> "Round":
+    def sync(self, timeout: float = limits.REMOTE_SECONDS) -> "Round":
         from ledger.fleet import remote, sync
 
         try:

@@ -28,7 +28,7 @@ def _greet(replica: Replica) -> None:
     from ledger.upkeep import hooks
 
     hooks.install_on_first_use(replica)
-    with suppress(LedgerError), replica.reading(quietly=True) as state:
+    with suppress(LedgerError), replica.reading() as state:
         if not replica.is_writer:
             writer = machine.writer(state).machine
             replica.voice.notice(f"this clone is not the writer: it follows {writer}.")
@@ -47,7 +47,7 @@ def rename_machine(client: Client, name: str) -> None:
     if renamed == replica.identity:
         return
     identity.save(replica.local, renamed)
-    if replica.read(lambda _: replica.is_writer):
+    if replica.is_writer:
         subject, data = f"machine/{renamed.machine}", {"clone": renamed.clone}
         intent = client.own_intent({"kind": "ledger.join", "subject": subject, "data": data})
         write(replica, lambda draft: draft.decide([intent]))

@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeVar
 from ledger.client.client import Client
 from ledger.core.entry import Entry
 from ledger.core.errors import BadInput, NotFound
-from ledger.core.state import Subject, fold
+from ledger.core.history import as_of, steps
+from ledger.core.state import Subject
 from ledger.core.text import shown
 from ledger.core.values import encode
 from ledger.index import database
@@ -83,12 +84,11 @@ def subject_at(state: Reader, name: str, then: Point) -> Subject | None:
     if now is None or now.seq <= then.seq:
         return now
     if then.time is None:
-        return state.as_of(name, then.seq)
-    subject = found = None
-    for entry in state.history(name):
-        for change in (c for c in entry.receipt.changes if c.subject == name):
-            subject = fold(subject, change, entry.seq)
-            found = subject if then.includes(entry) else found
+        return as_of(state, name, then.seq)
+    found = None
+    for step in steps(state, name):
+        if step.changed and then.includes(step.entry):
+            found = step.after
     return found
 
 

@@ -51,11 +51,6 @@ def find_record(state: Reader, reference: str) -> Subject:
 
 
 def record_content(client: Client, reference: str) -> bytes:
-    """From git, never from the work tree."""
-    from ledger.store.snapshot import Snapshot
-
-    def content(state: Reader) -> bytes:
-        path = find_record(state, reference).fields["path"]
-        return Snapshot.at(client.replica.objects, state.commit).read(path) or b""
-
-    return client.read(content)
+    return (
+        client.read(lambda state: client.replica.record(find_record(state, reference).name)) or b""
+    )

@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from ledger.client.spooling import Item, spooled
-from ledger.core.intent import Intent
+from ledger.core.intent import Intent, units
 from ledger.core.result import QUEUED, Result
 from ledger.core.values import JsonObject, encode
 from ledger.fleet import abandoned, news
@@ -15,10 +15,9 @@ from ledger.index.index import Index
 from ledger.intake.door import Door, new_id
 from ledger.intake.spool import Spool
 from ledger.model import machine, record
-from ledger.model.policy import Policy
 from ledger.replica.outbox import Outbox
 from ledger.rules.decide import kind_named
-from ledger.writer.draft import Contents, Draft, units
+from ledger.writer.draft import Contents, Draft
 from ledger.writer.landing import NotWriter, require_writer
 from ledger.writer.write import rehearse, turn, write
 
@@ -37,7 +36,7 @@ class Sending:
 
     @cached_property
     def door(self) -> Door:
-        allowed = self._replica.read(lambda s: Policy.read(s).allowed_secrets, quietly=True)
+        allowed = self._client.allowed_secrets
         return Door(cache(lambda: self._client.actor), self._replica.identity.machine, allowed)
 
     def send(self, items: Iterable[Item], on_result: Callable[[Result], None]) -> None:
@@ -62,10 +61,9 @@ class Sending:
         results: list[Result] = []
         repeat_as, actor, door = self._delivery.repeat_as, self._client.actor, self.door
         repeated = repeat_as and news.repeated(self._replica, actor, repeat_as)
-        is_writer = self._replica.read(lambda _: self._replica.is_writer, quietly=True)
         if repeated:
             self._await(repeated, results.append, actor, lambda: repeat_as or "")
-        elif not is_writer or self._delivery.dry_run:
+        elif not self._replica.is_writer or self._delivery.dry_run:
             request = self._client.read(compose)
             self.send([request] if request else [], results.append)
         else:
@@ -104,7 +102,8 @@ class Sending:
 
     def _decide(self, draft: Draft, run: list[Intent], contents: Contents) -> list[Result]:
         self._is_fleet = machine.is_fleet(draft.state)
-        return [result for unit in units(run) for result in draft.decide(unit, contents)]
+        together = units(run, lambda intent: intent.batch)
+        return [result for unit in together for result in draft.decide(unit, contents)]
 
     def _rehearse(self, draft: Draft, spool: Spool, on_result: Callable[[Result], None]) -> None:
         for run in self._runs(spool):

@@ -1,10 +1,12 @@
 """An intent: what one actor asks of one subject."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from typing import Literal, NamedTuple, TypeVar
 
 from ledger.core.values import Json, JsonObject, same
 
+T = TypeVar("T")
 Expect = int | Literal["any"] | None
 
 
@@ -85,3 +87,12 @@ _OPTIONAL: dict[str, Callable[[Json], bool]] = {
     "basis": lambda value: type(value) is dict,
     "refused": lambda value: _has_text(value, "code", "message"),
 }
+
+
+def units(items: Iterable[T], batch_of: Callable[[T], str | None]) -> Iterator[list[T]]:
+    """What is decided together: single intents, and atomic batches whole."""
+    for batch, members in groupby(items, batch_of):
+        if batch:
+            yield list(members)
+        else:
+            yield from ([each] for each in members)

@@ -1,4 +1,4 @@
-"""Every bound of the format and of the door, with its unit in its name."""
+"""Every bound of the format, the door and the hub, with its unit in its name."""
 
 INTENT_BYTES = 256 * 1024
 INTENT_LEVELS = 32
@@ -10,3 +10,4 @@ COMMIT_BYTES = 8 * 1024 * 1024
 SEGMENT_BYTES = 256 * 1024
 FOLDER_SEQS = 100_000
 FINISHED_ROWS = 100
+REMOTE_SECONDS = 60.0

@@ -37,6 +37,11 @@ def is_stamp(text: object) -> bool:
     return text[23] == "Z"
 
 
+def minute(at: str) -> str:
+    """For text that must read the same on every machine."""
+    return f"{at[:10]} {at[11:16]} UTC"
+
+
 def span(seconds: float) -> str:
     """A duration in its largest whole unit."""
     for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):

@@ -58,6 +58,19 @@ def subject(text: str) -> str:
     return f"{name(type_, 'subject type')}/{name(rest, 'subject name')}"
 
 
+def bare(type_: str, text: str) -> str:
+    """Where the type is known, a name may come as its whole subject. It is not checked."""
+    return fold(text).removeprefix(f"{type_}/")
+
+
+def bare_name(type_: str, text: str) -> str:
+    return name(bare(type_, text), f"{type_} name")
+
+
+def subject_of(type_: str, text: str) -> str:
+    return f"{type_}/{bare_name(type_, text)}"
+
+
 def type_of(subject: str) -> str:
     return subject.partition("/")[0]
 

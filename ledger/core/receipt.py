@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ledger.core.values import Json, JsonObject, present
+from ledger.core.values import Json, JsonObject, present, same
 
 ACCEPTED = "accepted"
 REJECTED = "rejected"
@@ -48,6 +48,10 @@ class Receipt(NamedTuple):
     @property
     def accepted(self) -> bool:
         return self.status == ACCEPTED
+
+    def changes_the_same(self, other: "Receipt") -> bool:
+        pairs = zip(self.changes, other.changes, strict=False)
+        return self.changes == other.changes and all(same(a.set, b.set) for a, b in pairs)
 
     def to_json(self) -> JsonObject:
         if self.accepted:

@@ -72,6 +72,13 @@ class State(Protocol):
         """Every entry that named or changed `subject`, oldest first."""
 
 
+def required(state: State, subject: str) -> Subject:
+    """A subject that is known to exist."""
+    if (found := state.get(subject)) is None:
+        raise KeyError(subject)
+    return found
+
+
 class Trial:
     """Appends on trial. They are undone at the end of the block unless kept."""
 

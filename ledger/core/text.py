@@ -1,5 +1,7 @@
 """Users' text made safe to show: it can neither drive a terminal nor start a line of its own."""
 
+from collections.abc import Sequence
+
 from ledger.core.values import Json, encode
 
 _UNSAFE = [*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
@@ -30,3 +32,15 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 def entries(number: int) -> str:
     return counted(number, "entry", "entries")
+
+
+def some(items: Sequence[str], most: int = 10) -> str:
+    """The first few, on one line, and how many more there are."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def first_lines(lines: Sequence[str], most: int, rest: str = "") -> list[str]:
+    """The first few, and a line that counts the others and says where the `rest` is."""
+    more = f"and {len(lines) - most:,} more" + (f" ({rest})" if rest else "")
+    return [*lines[:most], more] if len(lines) > most else list(lines)

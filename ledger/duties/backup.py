@@ -1,6 +1,5 @@
 """How safe the log is: the last good push, what exists only here, and what waits."""
 
-import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from ledger.core.text import counted, entries
 from ledger.duties import Section
 from ledger.fleet import news, notes
 from ledger.index.index import Index
+from ledger.replica import clock
 from ledger.replica.outbox import Outbox
 
 if TYPE_CHECKING:
@@ -22,12 +22,8 @@ def status(client: Client, state: Index) -> list[Section]:
 
 def _backup(client: Client, state: Index) -> Section:
     replica = client.replica
-    note, scheduled = notes.read(replica), bool(notes.schedule(replica))
-    only_here = state.head.seq - note.confirmed_seq(state)
-    if note.confirmed_at is None and not replica.is_writer:
-        only_here = 0  # All that a plain clone has came from elsewhere.
-    last = moments.from_seconds(note.confirmed_at) if note.confirmed_at else None
-    ago = f"{moments.span(time.time() - note.confirmed_at)} ago" if note.confirmed_at else "never"
+    last, only_here = notes.pushed_at(replica), notes.only_here(replica, state)
+    scheduled, ago = bool(notes.schedule(replica)), clock.relative(last) if last else "never"
     lines = [f"Last good push: {ago}. Only on this machine: {entries(only_here)}."]
     if not scheduled:
         lines.append("No backup is scheduled: ledger schedule install")
@@ -74,8 +70,8 @@ def doctor(client: Client) -> "Iterator[Ailment]":
         )
     elif problem_now := schedule.trouble(replica):
         yield Ailment("schedule", problem_now, "ledger schedule install")
-    pushed_at = notes.read(replica).confirmed_at
-    if pushed_at and (age := time.time() - pushed_at) > health.OLD_BACKUP_SECONDS:
+    pushed_at = notes.pushed_at(replica)
+    if pushed_at and (age := clock.age(pushed_at)) > health.OLD_BACKUP_SECONDS:
         yield Ailment("backup", f"the last good push is {moments.span(age)} old", "ledger backup")
     if silence := health.silent_writer(replica):
         yield Ailment("writer", silence, "ledger fleet")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ledger.client.client import Client
+from ledger.core.text import first_lines
 from ledger.duties import Section
 from ledger.index.index import Index
 from ledger.model import belief
@@ -39,8 +40,7 @@ def hourly(client: Client) -> None:
     said = [divergence.headline(topic, sides) for topic, sides in found.items()]
     if said:
         newest = max(b.seq for sides in found.values() for held in sides.values() for b in held)
-        more = [f"… and {len(said) - _LISTED:,} more"] if len(said) > _LISTED else []
-        lines = ["Beliefs diverge (ledger belief diverge):", *said[:_LISTED], *more]
+        lines = ["Beliefs diverge (ledger belief diverge):", *first_lines(said, _LISTED)]
         alerts.once(client.replica, f"diverging@{newest}", "\n".join(lines))
 
 

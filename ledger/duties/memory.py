@@ -31,7 +31,7 @@ def hourly(client: Client) -> None:
     """Only the writer alerts, or seven machines would say the same."""
     from ledger.memory import archive
 
-    if client.replica.read(lambda _: client.replica.is_writer):
+    if client.replica.is_writer:
         _alert(client)
     client.read(lambda state: archive.consult(client, state, lambda _: None))
 

@@ -1,13 +1,11 @@
 """Where the work stands: the seats, the goals and the tasks."""
 
 from ledger.client.client import Client
-from ledger.core.text import one_line
+from ledger.core.text import one_line, some
 from ledger.duties import Section
 from ledger.index.index import Index
 from ledger.model import goal, task
 from ledger.model.task import Task
-
-_NAMED = 10
 
 
 def status(_client: Client, state: Index) -> list[Section]:
@@ -50,6 +48,5 @@ def _tasks(state: Index) -> Section:
 
 def _stale(state: Index) -> Section:
     stale = task.stale_names(state)
-    listed = ", ".join(stale[:_NAMED]) + (", …" if len(stale) > _NAMED else "")
-    line = f"Stale, until replanned: {listed} (ledger task list --stale)"
+    line = f"Stale, until replanned: {some(stale)} (ledger task list --stale)"
     return Section("stale", stale, [line] if stale else [])

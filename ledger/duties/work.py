@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from ledger.client.client import Client, Delivery
-from ledger.core.text import counted, one_line
+from ledger.core.text import counted, first_lines, one_line
 from ledger.duties import Section
 from ledger.index.index import Index
+from ledger.replica import clock
 
 if TYPE_CHECKING:
     from ledger.audit.panels import Panel
@@ -30,13 +31,12 @@ def status(client: Client, state: Index) -> list[Section]:
 
 
 def _titled(title: str, lines: list[str]) -> list[str]:
-    more = [f"and {len(lines) - _NAMED:,} more"] * (len(lines) > _NAMED)
-    return [title, *(f"  {line}" for line in (*lines[:_NAMED], *more))] if lines else []
+    return [title, *(f"  {line}" for line in first_lines(lines, _NAMED))] if lines else []
 
 
 def _effects(client: Client, state: Index) -> Section:
     from ledger.model.effect import without_outcome
-    from ledger.work import clock, runners
+    from ledger.work import runners
 
     words = {
         runners.IN_DOUBT: "in doubt",
@@ -61,7 +61,6 @@ def _effects(client: Client, state: Index) -> Section:
 
 def _approvals(_client: Client, state: Index) -> Section:
     from ledger.model import approval
-    from ledger.work import clock
 
     found = approval.pending(state, clock.now())
     lines = [f"{each.name}, from {each.asker}: {one_line(each.text, 60)}" for each in found]
@@ -70,7 +69,6 @@ def _approvals(_client: Client, state: Index) -> Section:
 
 def _overdue(_client: Client, state: Index) -> Section:
     from ledger.model import message
-    from ledger.work import clock
 
     found = message.overdue(state, clock.now())
     lines = [
@@ -81,7 +79,6 @@ def _overdue(_client: Client, state: Index) -> Section:
 
 def _wakes(_client: Client, state: Index) -> Section:
     from ledger.model import wake
-    from ledger.work import clock
 
     due = [each for each in wake.waiting(state) if each.is_due(state, clock.now())]
     seats = ", ".join(sorted({each.seat for each in due}))
@@ -112,7 +109,7 @@ hourly = often
 def board(client: Client, state: Index) -> "list[Panel]":
     from ledger.audit.panels import Cell, Table
     from ledger.model import approval, claim, effect, message
-    from ledger.work import clock, runners
+    from ledger.work import runners
 
     now = clock.now()
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from ledger.core.errors import BadInput
+from ledger.core.errors import BadInput, LedgerError
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject
 from ledger.replica import lock
@@ -32,6 +32,16 @@ class Settings(NamedTuple):
 def settings(replica: Replica) -> Settings:
     note = files.read_note(replica.local / "alerts.json")
     return Settings(note.get("urls", []), note.get("commands", []), bool(note.get("daily")))
+
+
+def are_on(replica: Replica) -> bool:
+    urls, commands, _ = settings(replica)
+    return bool(urls or commands)
+
+
+def require_on(replica: Replica) -> None:
+    if not are_on(replica):
+        raise LedgerError("alerts are off. Turn them on: ledger alert set URL", code="no-alerts")
 
 
 def configure(replica: Replica, new: Settings) -> None:

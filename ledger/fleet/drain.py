@@ -5,11 +5,13 @@ from contextlib import suppress
 
 from ledger.core import limits
 from ledger.core.errors import Damaged
+from ledger.core.intent import units
+from ledger.core.values import JsonObject
 from ledger.fleet import admission, inbox
 from ledger.model.policy import Policy
 from ledger.replica.outbox import Outbox
 from ledger.replica.replica import Replica
-from ledger.writer.draft import Contents, Draft, units
+from ledger.writer.draft import Contents, Draft
 from ledger.writer.landing import NotWriter
 from ledger.writer.write import write
 
@@ -53,8 +55,8 @@ def _drain_one(
 
     def undecided() -> bool:
         with replica.reading(quietly=True) as state, suppress(admission.NewerRevision):
-            every = (raw for parcel in parcels() for raw in admission.delivered(parcel))
-            return any(raw is None or not state.entry_by_id(raw["id"]) for raw in every)
+            every = (raw for parcel in parcels() for raw in _identified(replica, clone, parcel))
+            return any(not state.entry_by_id(raw["id"]) for raw in every)
         return True
 
     total = 0
@@ -63,18 +65,25 @@ def _drain_one(
     return total
 
 
+def _identified(replica: Replica, clone: str, parcel: bytes) -> Iterable[JsonObject]:
+    """The first line with each id."""
+    first: dict[str, JsonObject] = {}
+    for raw in admission.delivered(parcel):
+        if raw is None:
+            replica.tell_once(f"the inbox of clone {clone} has a line without an id; it is skipped")
+        else:
+            first.setdefault(raw["id"], raw)
+    return first.values()
+
+
 def _decide_parcel(
     replica: Replica, draft: Draft, clone: str, parcel: bytes, contents: Contents
 ) -> bool:
-    lines = list(admission.delivered(parcel))
-    if None in lines:
-        replica.tell_once(f"the inbox of clone {clone} has a line without an id, which is skipped")
-    first_of_id = {raw["id"]: raw for raw in reversed(lines) if raw}
-    fresh = [raw for raw in lines if raw and first_of_id[raw["id"]] is raw]
-    fresh = [raw for raw in fresh if not draft.state.entry_by_id(raw["id"])]
+    fresh = [r for r in _identified(replica, clone, parcel) if not draft.state.entry_by_id(r["id"])]
     allowed = Policy.read(draft.state).allowed_secrets
     start = draft.state.head.seq
-    for unit in units(admission.admit(raw, clone, contents, allowed) for raw in fresh):
+    admitted = (admission.admit(raw, clone, contents, allowed) for raw in fresh)
+    for unit in units(admitted, lambda intent: intent.batch):
         if draft.state.head.seq - start + len(unit) > limits.COMMIT_ENTRIES:
             draft.commit()
             start = draft.state.head.seq

@@ -15,11 +15,11 @@ from ledger.core.entry import REVISION
 from ledger.core.errors import Fault, LedgerError
 from ledger.core.values import JsonObject, decode, encode
 from ledger.fleet.remote import PushRefused, Remote
+from ledger.replica import clock
 from ledger.replica.outbox import Outbox
 from ledger.replica.replica import Replica
 from ledger.store import files, message
 from ledger.store.snapshot import Snapshot, file_of
-from ledger.writer.draft import now
 
 PREFIX = "inbox/"
 HEARTBEAT_SECONDS = 60
@@ -101,13 +101,13 @@ def _has_news(replica: Replica, published: str | None) -> bool:
 
 def _commit(replica: Replica, watching: bool, parents: list[str]) -> str:
     outbox, (clone, machine) = Outbox(replica.local), replica.identity
-    beat = {"machine": machine, "clone": clone, "at": now(), "seq": replica.index.head.seq}
+    beat = {"machine": machine, "clone": clone, "at": clock.now(), "seq": replica.index.head.seq}
     beat |= {"watching": watching, "v": REVISION}
     snapshot = Snapshot(replica.objects).with_contents({_HEARTBEAT: encode(beat).encode()})
     for path in outbox.records():
         snapshot = snapshot.with_contents({f"records/{path.stem}": path.read_bytes()})
     parcels = {f"outbox/{path.name}": path.read_bytes() for path in outbox.parcels()}
-    tree, who = snapshot.with_contents(parcels).tree or "", message.committer(machine, now())
+    tree, who = snapshot.with_contents(parcels).tree or "", message.committer(machine, clock.now())
     commit = replica.objects.add_commit(tree, parents, f"inbox of {machine}\n", who, who)
     replica.objects.flush()
     return commit

@@ -4,9 +4,11 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from ledger.core import moments
 from ledger.core.values import Json, JsonObject
 from ledger.index.reader import Reader
 from ledger.replica.place import Place
+from ledger.replica.replica import Replica
 from ledger.store import files
 
 SCHEDULE = "schedule.json"
@@ -44,6 +46,19 @@ def schedule(place: Place) -> JsonObject:
     """What `schedule install` set up for this folder. A copied folder is not scheduled."""
     note = files.read_note(place.local / SCHEDULE)
     return note if note.get("root") == str(place.root) else {}
+
+
+def only_here(replica: Replica, state: Reader) -> int:
+    """Entries that the hub is not known to hold. All that a plain clone has came from elsewhere."""
+    note = read(replica)
+    if note.confirmed_at is None and not replica.is_writer:
+        return 0
+    return state.head.seq - note.confirmed_seq(state)
+
+
+def pushed_at(place: Place) -> str | None:
+    seconds = read(place).confirmed_at
+    return moments.from_seconds(seconds) if seconds else None
 
 
 def age_of_copy(place: Place) -> float:

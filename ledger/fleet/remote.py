@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from ledger.core import limits
 from ledger.core.errors import BadInput, LedgerError, Unsettled
 from ledger.core.text import one_line
 from ledger.fleet import shared_ssh
@@ -12,7 +13,6 @@ from ledger.replica.place import Place
 from ledger.store.git import Git, GitFailed, without_passwords
 from ledger.store.refs import MAIN
 
-TIMEOUT_SECONDS = 60.0
 _RACES = ("fetch first", "non-fast-forward", "cannot lock ref", "incorrect old value")
 _ABANDONED_SECONDS = 600
 
@@ -32,7 +32,7 @@ class PushRefused(Unsettled):
 class Remote:
     def __init__(self, place: Place, name: str, url: str) -> None:
         self._place, self.name, self.url = place, name, url
-        self.deadline = time.monotonic() + TIMEOUT_SECONDS
+        self.deadline = time.monotonic() + limits.REMOTE_SECONDS
         self._git = place.git.using(**shared_ssh.environment(place, url, opening=False))
 
     def keeping_its_connection(self) -> "Remote":

@@ -12,14 +12,14 @@ from ledger.core.intent import Intent
 from ledger.fleet import abandoned
 from ledger.fleet.comparison import Comparison
 from ledger.index.index import Index
-from ledger.replica import catch_up, user_files
+from ledger.replica import catch_up, clock, user_files
 from ledger.replica.outbox import Outbox
 from ledger.replica.replica import Replica
 from ledger.rules.codes import OVERRULED
 from ledger.store import message
 from ledger.store.snapshot import Snapshot
 from ledger.writer import heal
-from ledger.writer.draft import Draft, now
+from ledger.writer.draft import Draft
 
 
 def rescue(replica: Replica, hub: Comparison) -> int:
@@ -27,15 +27,9 @@ def rescue(replica: Replica, hub: Comparison) -> int:
     index, ours = replica.index, replica.commit
     branch = catch_up.RESCUED + ours[:12]
     replica.refs.set(f"refs/heads/{branch}", ours)
-    snapshot, outbox = Snapshot.at(replica.objects, ours), Outbox(replica.local)
-
-    def content(sha256: str) -> bytes | None:
-        record = index.get(f"record/{sha256}")
-        return snapshot.read(record.fields["path"]) if record else None
-
-    parcels = list(_parcels(index, hub.fork.seq))
+    outbox, parcels = Outbox(replica.local), list(_parcels(index, hub.fork.seq))
     for parcel in reversed(parcels):
-        outbox.add(parcel, content, first=True)
+        outbox.add(parcel, replica.record, first=True)
     abandoned.remember(replica, index.entries("WHERE seq > ?", hub.fork.seq))
     target = _with_our_files(replica, hub.commit)
     for notice in user_files.check_out(replica, ours, target):
@@ -81,7 +75,7 @@ def _with_our_files(replica: Replica, hub: str) -> str:
     heal.join(replica, draft, hub)
     if draft.snapshot.tree == theirs.tree:
         return hub
-    who = message.committer(replica.identity.machine, now())
+    who = message.committer(replica.identity.machine, clock.now())
     text = "keep the files that were committed on a rescued history\n"
     commit = replica.objects.add_commit(draft.snapshot.tree or "", [hub], text, who, who)
     replica.objects.flush()

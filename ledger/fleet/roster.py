@@ -8,9 +8,9 @@ from ledger.core.values import JsonObject
 from ledger.fleet import admission, inbox, liveness, remote
 from ledger.index.index import Index
 from ledger.model import machine
+from ledger.replica import clock
 from ledger.replica.outbox import Outbox
 from ledger.replica.replica import Replica
-from ledger.writer.draft import now
 
 
 def roster(replica: Replica) -> list[JsonObject]:
@@ -40,7 +40,7 @@ def roster(replica: Replica) -> list[JsonObject]:
         }
         if clone in (own, writer):
             row["lag"] = 0
-        rows.append(row | {"seen": now()} if clone == own else row)
+        rows.append(row | {"seen": clock.now()} if clone == own else row)
     return rows
 
 

@@ -85,7 +85,7 @@ def one_round(replica: Replica, hub: Remote, *, watching: bool | None = None) ->
     inbox.publish(replica, hub, tips, watching=watching)
     if packing.is_due(replica.git_dir):
         packing.pack_in_background(replica.git, replica.git_dir)
-    role = "writer" if replica.read(lambda _: replica.is_writer, quietly=True) else "follower"
+    role = "writer" if replica.is_writer else "follower"
     again = [result for intent, result in settled if intent.basis is not None]
     return Round(
         *(role, head.seq, received, decided, pushed, len(Outbox(replica.local).intents()), rescued),

@@ -1,9 +1,8 @@
 """Changing the writer: a takeover when it is gone, a handover when it is not."""
 
-import time
 from itertools import count
 
-from ledger.core import moments
+from ledger.core import chain, moments
 from ledger.core.errors import BadInput, LedgerError, NotFound, Unsettled, did_you_mean
 from ledger.core.intent import Intent
 from ledger.core.result import Result
@@ -11,6 +10,7 @@ from ledger.fleet import liveness, notes, remote, sync
 from ledger.fleet.reconcile import HubUnsound
 from ledger.fleet.remote import PushRefused, Remote, Unreachable
 from ledger.model import machine
+from ledger.replica import clock
 from ledger.replica.breach import Breach
 from ledger.replica.replica import Replica
 from ledger.store.refs import MAIN
@@ -78,9 +78,9 @@ def _catch_up(replica: Replica, hub: Remote, force: bool) -> Breach | None:
 
 def _refuse_if_contested(replica: Replica, known_epoch: int, force: bool) -> None:
     index = replica.index
-    writer, subject = machine.writer(index), index.get(machine.WRITER)
+    writer, subject = machine.writer(index), index.get(chain.WRITER)
     change = index.entry(subject.seq) if subject else None
-    age = time.time() - moments.to_seconds(change.now) if change else notes.SILENCE_SECONDS
+    age = clock.age(change.now) if change else notes.SILENCE_SECONDS
     if writer.epoch > known_epoch and age < notes.SILENCE_SECONDS:
         raise LedgerError(
             f"{writer.machine} has just become the writer, in epoch {writer.epoch}. "

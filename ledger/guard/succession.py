@@ -1,15 +1,15 @@
 """The guard's one question."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from hashlib import sha256
-from itertools import groupby
 
 from ledger.core import layout
 from ledger.core.entry import REVISION, Entry
 from ledger.core.errors import Fault, Forgery
+from ledger.core.intent import units
 from ledger.core.receipt import Receipt
 from ledger.core.state import GrowingState, State
-from ledger.core.values import JsonObject, same
+from ledger.core.values import JsonObject
 from ledger.guard.growth import Placed, first_difference, new_entries
 from ledger.guard.trees import REGULAR, Difference, Tree
 from ledger.model import record
@@ -26,7 +26,7 @@ def check(
     """
     _check_paths(difference, tree)
     records: dict[str, JsonObject] = {}
-    for unit in _units(new_entries(difference, tree, state.head)):
+    for unit in units(new_entries(difference, tree, state.head), lambda p: p.entry.intent.batch):
         _decide_again(unit, state)
         for fields in record.added_by(placed.entry for placed in unit):
             records[str(fields.get("path"))] = fields
@@ -56,12 +56,6 @@ def _check_paths(difference: Difference, tree: Tree) -> None:
         raise Fault(layout.ATTRIBUTES, "the lines that protect the log are missing")
 
 
-def _units(entries: Iterable[Placed]) -> Iterator[list[Placed]]:
-    """Single entries, and atomic batches whole."""
-    for _, unit in groupby(entries, lambda placed: placed.entry.intent.batch or placed.entry.seq):
-        yield list(unit)
-
-
 def _decide_again(unit: list[Placed], state: GrowingState) -> None:
     first = unit[0].entry
     if first.v != REVISION:
@@ -84,10 +78,8 @@ def _decide_again(unit: list[Placed], state: GrowingState) -> None:
 
 
 def _agree(stored: Receipt, due: Receipt) -> bool:
-    return (
-        (stored.status, stored.code, stored.duplicate_of, stored.changes)
-        == (due.status, due.code, due.duplicate_of, due.changes)
-    ) and all(same(a.set, b.set) for a, b in zip(stored.changes, due.changes, strict=True))
+    verdict = (stored.status, stored.code, stored.duplicate_of)
+    return verdict == (due.status, due.code, due.duplicate_of) and stored.changes_the_same(due)
 
 
 def _check_records(difference: Difference, tree: Tree, due: dict[str, JsonObject]) -> None:

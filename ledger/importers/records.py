@@ -10,13 +10,12 @@ from ledger.core.text import one_line
 from ledger.importers.tally import Row, stable_id
 from ledger.intake import secrets
 from ledger.intake.upload import Upload
-from ledger.model.policy import Policy
 
 
 def rows(client: Client, folder: str) -> Iterator[Row]:
     if not os.path.isdir(folder):
         raise BadInput(f"{one_line(folder)} is not a folder. For one file: ledger record add FILE")
-    allowed = client.read(lambda state: Policy.read(state).allowed_secrets)
+    allowed = client.allowed_secrets
     first_with: dict[str, str] = {}
     for path, reason in _walk(folder):
         place = os.fsencode(os.path.relpath(path, folder)).decode(errors="replace")

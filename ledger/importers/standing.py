@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ledger.core import names
+from ledger.core import history, names
 from ledger.core.entry import Entry
 from ledger.core.state import State, Subject
 from ledger.core.values import JsonObject, present, same
@@ -64,14 +64,10 @@ def _moves_on(state: State, wanted: Wanted) -> bool:
 
 def _came_before(state: State, wanted: Wanted) -> bool:
     """Whether the row is as it was when it was imported."""
-    fields: JsonObject = {}
-    for entry in state.history(wanted.subject):
-        for change in entry.receipt.changes:
-            if change.subject == wanted.subject:
-                fields = fields | change.set | dict.fromkeys(change.unset)
-                if entry.intent.origin and not differences(wanted.fields, fields):
-                    return True
-    return False
+    imports = (
+        s for s in history.steps(state, wanted.subject) if s.changed and s.entry.intent.origin
+    )
+    return any(step.after and not differences(wanted.fields, step.after.fields) for step in imports)
 
 
 def steps(wanted: Wanted, now: JsonObject | None) -> _Steps:

@@ -19,7 +19,6 @@ from ledger.importers.table_map import TableMap
 from ledger.importers.tally import Row, stable_id
 from ledger.intake import secrets
 from ledger.model import schemas
-from ledger.model.policy import Policy
 
 _ROW_BYTES = limits.INTENT_BYTES - 4096
 
@@ -28,7 +27,7 @@ class Table:
     def __init__(self, client: Client, path: str, mapped: TableMap, rows_read: IO[bytes]) -> None:
         """Each row that is imported is written to `rows_read`, to be kept as the source."""
         self._client, self._path, self._map, self._rows_read = client, path, mapped, rows_read
-        self._allowed = client.read(lambda state: Policy.read(state).allowed_secrets)
+        self._allowed = client.allowed_secrets
         self._used: set[str] = set()
 
     def rows(self) -> Iterator[Row]:

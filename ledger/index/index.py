@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ledger.core.entry import Entry
+from ledger.core.history import as_of
 from ledger.core.state import Subject, Trial, fold
 from ledger.core.values import encode
 from ledger.index import database
@@ -113,7 +114,7 @@ class Index(Reader):
             touched.update([entry.intent.subject], (c.subject for c in entry.receipt.changes))
         for name in touched:
             self.db.execute("DELETE FROM touches WHERE subject = ? AND seq > ?", (name, seq))
-            self._put(name, self.get(name), self.as_of(name, seq))
+            self._put(name, self.get(name), as_of(self, name, seq))
         self.db.execute("DELETE FROM entries WHERE seq > ?", (seq,))
         self.db.execute("DELETE FROM commits WHERE seq > ?", (seq,))
         self._head = None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ledger.core.entry import Entry, Head
-from ledger.core.state import Subject, fold
+from ledger.core.state import Subject
 from ledger.core.values import decode
 
 _SUBJECT = "s.subject, s.version, s.fields, s.meant, s.born, s.seq"
@@ -109,17 +109,6 @@ class Reader:
     def history(self, subject: str) -> Iterator[Entry]:
         clause = "WHERE seq IN (SELECT seq FROM touches WHERE subject = ?) ORDER BY seq"
         return self.entries(clause, subject)
-
-    def as_of(self, name: str, seq: int) -> Subject | None:
-        """A subject as it was after entry `seq`."""
-        subject = None
-        for entry in self.history(name):
-            if entry.seq > seq:
-                break
-            for change in entry.receipt.changes:
-                if change.subject == name:
-                    subject = fold(subject, change, entry.seq)
-        return subject
 
     def last_change(self, subject: str, before_seq: int) -> Entry | None:
         query = "SELECT seq FROM touches WHERE subject = ? AND seq < ? ORDER BY seq DESC"

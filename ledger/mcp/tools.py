@@ -13,11 +13,11 @@ from ledger.client.client import PLAINLY
 from ledger.core import names
 from ledger.core.errors import BadInput, NotFound, did_you_mean
 from ledger.core.result import Result
-from ledger.core.state import State
 from ledger.core.text import shown
 from ledger.core.values import Json, JsonObject, present
 from ledger.memory import briefing, budget, recall, saving
 from ledger.model import schemas
+from ledger.model.task import Task
 
 _LAST_CHANGES = 20
 _NOT_FOR_AGENTS = ("ledger.", "record.", "snapshot.", "effect.start", "effect.finish")
@@ -54,21 +54,15 @@ def _answer(result: Result) -> JsonObject:
 
 
 def _task_next(ledger: Ledger, given: JsonObject) -> JsonObject:
-    client = ledger._client
-    goal = given.get("goal") and names.name(given["goal"].removeprefix("goal/"), "goal")
-
-    def first(state: State) -> JsonObject | None:
-        found = planning.first_ready(state, goal or None)
-        return found and {"name": found.name, **present(**found.describe(state))}
-
+    client, goal = ledger._client, given.get("goal")
     if not given.get("claim"):
-        task = client.read(first)
-        return {"status": "ok", "task": task} if task else _NOTHING_READY
-    result = planning.claim_next(client, goal or None, _only(given, "key"), PLAINLY)
+        row = planning.next_task(client, goal)
+        return {"status": "ok", "task": present(**row)} if row else _NOTHING_READY
+    result = planning.claim_next(client, goal, _only(given, "key"), PLAINLY)
     if result is None or not result.accepted:
         return _answer(result) if result else _NOTHING_READY
-    task = {"name": names.name_of(result.subject), **ledger.show(result.subject)["fields"]}
-    return _answer(result) | {"task": task}
+    row = client.read(lambda state: Task.read(state, result.subject).listed(state))
+    return _answer(result) | {"task": present(**row)}
 
 
 _NOTHING_READY = {"status": "ok", "task": None, "message": "No task is ready."}
@@ -76,7 +70,7 @@ _NOTHING_READY = {"status": "ok", "task": None, "message": "No task is ready."}
 
 def _step(kind: str) -> Callable[[Ledger, JsonObject], JsonObject]:
     def call(ledger: Ledger, given: JsonObject) -> JsonObject:
-        subject = f"task/{names.fold(given['task']).removeprefix('task/')}"
+        subject = names.subject_of("task", given["task"])
         data = {field: value for field, value in given.items() if field in _of(kind)}
         return _submit(ledger, given | {"kind": kind, "subject": subject, "data": data})
 

@@ -7,7 +7,7 @@ from ledger.core import names
 from ledger.core.errors import BadInput
 from ledger.core.receipt import Change
 from ledger.core.state import State, Subject
-from ledger.core.text import one_line, shown
+from ledger.core.text import one_line, shown, some
 from ledger.core.values import JsonObject
 from ledger.index.reader import Reader
 from ledger.model import belief, record
@@ -150,8 +150,3 @@ def _labelled(support: Support, subject: Subject, cited: int) -> str:
     if cited < subject.meant and fields.get("status") != WITHDRAWN:
         marks.append(f"MOVED from version {cited} to {subject.version}")
     return subject.subject + (f" ({', '.join(marks)})" if marks else "") + f": {gist(subject)}"
-
-
-def some(subjects: Sequence[str], most: int = 10) -> str:
-    more = f" and {len(subjects) - most:,} more" if len(subjects) > most else ""
-    return ", ".join(subjects[:most]) + more

@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from ledger.core import moments
 from ledger.core.state import State, Subject
+from ledger.core.text import some
 from ledger.memory.brief_work import LISTED
 from ledger.memory.fitting import Part
 from ledger.model import belief
@@ -30,7 +31,7 @@ def parts(state: State, seat: str, now: str) -> tuple[list[Part], Part]:
     stale = [f"stale: {_line(each)}" for each in newest if not support.is_sound(each.subject)]
     fallen = [
         f"withdrawn: {_line(each)}"
-        + (f". It may be derived again from {beliefs.some(evidence, 3)}" if evidence else "")
+        + (f". It may be derived again from {some(evidence, 3)}" if evidence else "")
         for each in _lately_withdrawn(state, seat, now)
         for evidence in [beliefs.salvage(support, each)]
     ]

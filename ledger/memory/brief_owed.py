@@ -1,5 +1,6 @@
 """The parts of a brief that others wait for: effects, messages, approvals, feedback and claims."""
 
+from ledger.core import moments
 from ledger.core.state import State
 from ledger.memory.brief_work import LISTED
 from ledger.memory.fitting import Part
@@ -34,7 +35,7 @@ def messages(state: State, seat: str, now: str) -> list[Part]:
     inbox = message.inbox(state, seat)
     owed = [
         f"{each.name}, to {each.sender}, {'OVERDUE since' if each.is_overdue(now) else 'by'} "
-        f"{str(each.due)[:16].replace('T', ' ')} UTC: {each.text}"
+        f"{moments.minute(str(each.due))}: {each.text}"
         for each in sorted(inbox, key=lambda each: each.due or "")
         if each.owed
     ]

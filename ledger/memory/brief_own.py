@@ -42,7 +42,7 @@ def working_state(state: State, seat: str, pending: Sequence[Intent]) -> Part:
     items = [f"{name.title()}: {fields[name]}" for name in ("doing", "next") if fields.get(name)]
     items += [f"{one_line(name)}={value}" for name, value in (fields.get("env") or {}).items()]
     items += [f"Draft: {draft}" for draft in fields.get("drafts") or ()]
-    when = mark or (f" of {_minute(fields['at'])}" if fields else "")
+    when = mark or (f" of {moments.minute(fields['at'])}" if fields else "")
     return Part(f"Checkpoint{when}", items, f"ledger show {checkpoint.subject_of(seat)}")
 
 
@@ -124,7 +124,3 @@ def memories(state: State, seat: str) -> Part:
     more = recollection.total(state, seat) - len(chosen)
     items = list(map(memory_view.labelled, chosen))
     return Part("Memory", items, "ledger memory list", more, may_cut=False)
-
-
-def _minute(at: str) -> str:
-    return f"{at[:10]} {at[11:16]} UTC"

@@ -1,16 +1,15 @@
 """The brief: all that a seat with an empty context needs, most urgent first, within a budget."""
 
-import time
 from typing import NamedTuple
 
 from ledger.client.client import Client
-from ledger.core import moments
 from ledger.core.errors import BadInput
 from ledger.core.values import JsonObject
 from ledger.index.index import Index
 from ledger.memory import brief_beliefs, brief_owed, brief_own, brief_work
 from ledger.memory.fitting import fit
 from ledger.model import seat as seats
+from ledger.replica import clock
 from ledger.replica.outbox import Outbox
 
 BUDGET_CHARACTERS = 8000
@@ -35,7 +34,7 @@ def brief(client: Client, budget: int = BUDGET_CHARACTERS) -> Brief:
     outbox = [each for each in Outbox(client.replica.local).intents() if each.actor == seat]
 
     def compose(state: Index) -> Brief:
-        now = moments.from_seconds(time.time())
+        now = clock.now()
         pending = [
             intent
             for intent in outbox

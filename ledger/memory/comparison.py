@@ -2,7 +2,7 @@
 
 from ledger.core.errors import BadInput, NotFound, did_you_mean
 from ledger.core.state import State, Subject
-from ledger.core.text import one_line
+from ledger.core.text import first_lines, one_line
 from ledger.core.values import JsonObject
 from ledger.memory import budget, divergence
 from ledger.memory.budget import OVER_BUDGET, SHOWN, STALE
@@ -141,6 +141,5 @@ def _line(each: JsonObject) -> str:
 
 
 def _listed(title: str, items: list[str]) -> list[str]:
-    more = [f"… and {len(items) - _LISTED:,} more (--json)"] if len(items) > _LISTED else []
-    lines = [f"    {item}" for item in (*items[:_LISTED], *more)]
+    lines = [f"    {item}" for item in first_lines(items, _LISTED, "--json lists all")]
     return [f"{title}: {len(items):,}", *lines] if items else []

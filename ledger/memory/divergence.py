@@ -3,9 +3,8 @@
 from collections.abc import Collection
 
 from ledger.core.state import State, Subject
-from ledger.core.text import one_line
+from ledger.core.text import one_line, some
 from ledger.core.values import JsonObject
-from ledger.memory.beliefs import some
 from ledger.model import belief
 from ledger.model.belief import HELD, is_belief
 from ledger.model.lineage import Support

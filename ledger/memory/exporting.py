@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger.client.client import Client
-from ledger.core import layout
 from ledger.core.errors import BadInput, LedgerError
 from ledger.core.state import State, Subject
 from ledger.core.text import entries, one_line
@@ -47,7 +46,8 @@ def export(
         raise BadInput(f"{one_line(str(folder))} is a file. Name the folder to write into.")
     if format_ == HERMES and (folder / "memories").is_dir():
         folder /= "memories"
-    _require_outside_state(client, folder)
+    if client.replica.owns(folder):
+        raise BadInput(f"{one_line(str(folder))} is the ledger's own. Export somewhere else.")
     seat, room = client.actor, budget or LIMITS[format_, MEMORY]
     planned = client.read(lambda state: _plan(state, seat, folder, format_, room))
     planned = [each for each in planned if each.text or each.path.exists()]
@@ -70,12 +70,6 @@ def export(
             | {"set_aside": None if dry_run else _write(client, each, format_, shelf)}
             for each in planned
         ]
-
-
-def _require_outside_state(client: Client, folder: Path) -> None:
-    inside = folder.resolve().is_relative_to(root := client.replica.root.resolve())
-    if inside and layout.is_protected(folder.resolve().relative_to(root).as_posix()):
-        raise BadInput(f"{one_line(str(folder))} is the ledger's own. Export somewhere else.")
 
 
 def _plan(state: State, seat: str, folder: Path, format_: str, room: int) -> list[Export]:
@@ -142,7 +136,7 @@ def _unseen(client: Client, file: Path, format_: str) -> list[str]:
     changes = {"gained": client.read(strangers), "lost": last.lacking_in(now) if last else []}
     return [
         f"{file} was edited outside the ledger, and {verb} {entries(len(starts))}: "
-        + sightings.some(starts)
+        + sightings.quoted(starts)
         for verb, starts in changes.items()
         if starts
     ]

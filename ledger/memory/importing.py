@@ -73,7 +73,7 @@ class Import:
             if lost := last.lacking_in(self._now[file]) if last else []:
                 found.append(
                     f"{file} has lost {entries(len(lost))} since it was last seen: "
-                    f"{sightings.some(lost)}. The ledger keeps them until you `ledger forget` them."
+                    f"{sightings.quoted(lost)}. The ledger keeps them until `ledger forget`."
                 )
         return found
 

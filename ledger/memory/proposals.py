@@ -10,7 +10,7 @@ from ledger.core.values import JsonObject
 from ledger.model import proposal as model
 from ledger.model.approval import Approval
 from ledger.model.proposal import APPROVED, COMMITTED, EXECUTED, EXECUTING, PROPOSED
-from ledger.work import clock
+from ledger.replica import clock
 
 if TYPE_CHECKING:
     from ledger.work.effects import Act

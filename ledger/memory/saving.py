@@ -70,7 +70,7 @@ def remember(
     delivery: Delivery = PLAINLY,
 ) -> Result:
     """Without `text`, that of the note is taken. `type_` and `pin` stay as they were if None."""
-    source = names.subject(f"note/{from_note.removeprefix('note/')}") if from_note else None
+    source = names.subject_of("note", from_note) if from_note else None
     said = None if text is None and source else _said(text or "", "memory")
     if name is None:
         name = memory.name_for(said) if said else names.name_of(source or "")

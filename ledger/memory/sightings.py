@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger.client.client import Client
-from ledger.core.text import one_line
+from ledger.core.text import one_line, some
 from ledger.memory import archive, hosts
 from ledger.model.memory import name_for
 from ledger.store import files
@@ -45,5 +45,5 @@ def keep(client: Client, file: Path, sighting: Sighting) -> None:
     files.write_note(_note_of(client, file), sighting._asdict())
 
 
-def some(starts: list[str]) -> str:
-    return "; ".join(f'"{start}"' for start in starts[:3]) + ("; …" if len(starts) > 3 else "")
+def quoted(starts: list[str]) -> str:
+    return some([f'"{start}"' for start in starts], 3)

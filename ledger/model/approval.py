@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from ledger.core import names
-from ledger.core.state import State, Subject
+from ledger.core.state import State, Subject, required
 from ledger.core.values import JsonObject
-from ledger.model import cites
-from ledger.model.policy import Policy
+from ledger.model import cites, typed
+from ledger.model.policy import Policy, closest
 from ledger.model.tagging import Tags, cite_tags, open_or_finished
 
 PENDING = "pending"
@@ -37,15 +36,11 @@ class Approval(NamedTuple):
 
     @classmethod
     def of(cls, subject: Subject) -> "Approval":
-        known = {field: value for field, value in subject.fields.items() if field in cls._fields}
-        return cls(subject.name, subject.version, **known)
+        return typed.of(cls, subject)
 
     @classmethod
     def read(cls, state: State, subject: str) -> "Approval":
-        found = state.get(subject)
-        if found is None:
-            raise KeyError(subject)
-        return cls.of(found)
+        return cls.of(required(state, subject))
 
     @property
     def subject(self) -> str:
@@ -68,10 +63,8 @@ class Approval(NamedTuple):
         return STALE if cites.moved(state, self.cites) else self.status
 
     def describe(self, state: State) -> JsonObject:
-        row = self._asdict()
-        del row["name"]
         stale = [] if self.finished else cites.moved(state, self.cites)
-        return row | {"cites": self.cites or {}, "stale": stale}
+        return typed.row(self) | {"cites": self.cites or {}, "stale": stale}
 
 
 def tags(subject: Subject) -> Tags:
@@ -87,7 +80,7 @@ def pending(state: State, now: str) -> list[Approval]:
 
 
 def granters(state: State, name: str) -> list[str] | None:
-    """Patterns of who may grant, or None for anyone. An exact name wins, and then the longest."""
+    """Patterns of who may grant, or None for anyone."""
     listed = Policy(Policy.read(state).section("approvals")).matching("granters", name)
-    best = max(listed, key=lambda key: (names.fold(key) == name, len(key), key), default=None)
-    return None if best is None else list(listed[best])
+    patterns: list[str] | None = closest(listed, name)
+    return patterns

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ledger.core.state import State, Subject
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject
-from ledger.model import machine
+from ledger.model import machine, typed
 from ledger.model.tagging import Tags, open_or_finished
 
 STARTED = "started"
@@ -43,8 +43,7 @@ class Effect(NamedTuple):
 
     @classmethod
     def of(cls, subject: Subject) -> "Effect":
-        known = {field: value for field, value in subject.fields.items() if field in cls._fields}
-        return cls(subject.name, subject.version, **known)
+        return typed.of(cls, subject)
 
     @classmethod
     def find(cls, state: State, name: str) -> "Effect | None":
@@ -56,8 +55,7 @@ class Effect(NamedTuple):
         return f"effect/{self.name}"
 
     def describe(self) -> JsonObject:
-        row = self._asdict()
-        del row["name"], row["token"]
+        row = typed.row(self, "token")
         return row | {"cites": self.cites or {}, "evidence": self.evidence or []}
 
 

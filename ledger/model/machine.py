@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from ledger.core.chain import WRITER
 from ledger.core.state import State, Subject
 from ledger.model.tagging import Tags
 
 JOINED = "machine:joined"
-WRITER = "ledger/writer"
 IDENTITY = "ledger/identity"
 
 

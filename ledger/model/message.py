@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from ledger.core.state import State, Subject
+from ledger.core.state import State, Subject, required
 from ledger.core.values import JsonObject
+from ledger.model import typed
 from ledger.model.tagging import Tags, open_or_finished
 
 SENT = "sent"
@@ -33,15 +34,11 @@ class Message(NamedTuple):
 
     @classmethod
     def of(cls, subject: Subject) -> "Message":
-        known = {field: value for field, value in subject.fields.items() if field in cls._fields}
-        return cls(subject.name, subject.version, **known)
+        return typed.of(cls, subject)
 
     @classmethod
     def read(cls, state: State, subject: str) -> "Message":
-        found = state.get(subject)
-        if found is None:
-            raise KeyError(subject)
-        return cls.of(found)
+        return cls.of(required(state, subject))
 
     @property
     def closed(self) -> bool:
@@ -59,9 +56,7 @@ class Message(NamedTuple):
         return self.owed and str(self.due) <= now
 
     def describe(self) -> JsonObject:
-        row = self._asdict()
-        del row["name"]
-        return row | {"evidence": self.evidence or []}
+        return typed.row(self) | {"evidence": self.evidence or []}
 
 
 def tags(subject: Subject) -> Tags:

@@ -42,5 +42,18 @@ class Policy(NamedTuple):
         return {pattern: value for pattern, value in items if matches(text, [pattern])}
 
 
+def applier(state: State) -> str | None:
+    """Who applied the policy in force."""
+    subject = state.get(SUBJECT)
+    applied = state.entry(subject.seq) if subject else None
+    return applied.intent.principal if applied else None
+
+
+def closest(matching: dict[str, Json], text: str) -> Json:
+    """The value of the pattern that is exactly `text`, or else of the longest. None for none."""
+    best = max(matching, key=lambda key: (names.fold(key) == text, len(key), key), default=None)
+    return None if best is None else matching[best]
+
+
 def matches(text: str, patterns: list[str]) -> bool:
     return any(fnmatchcase(text, names.fold(pattern)) for pattern in patterns)

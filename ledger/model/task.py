@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from ledger.core.state import State, Subject
+from ledger.core.state import State, Subject, required
 from ledger.core.values import JsonObject
 from ledger.model import cites
 from ledger.model.tagging import Tags, cite_tags, open_or_finished
@@ -57,10 +57,7 @@ class Task(NamedTuple):
 
     @classmethod
     def read(cls, state: State, subject: str) -> "Task":
-        found = state.get(subject)
-        if found is None:
-            raise KeyError(subject)
-        return cls.of(found)
+        return cls.of(required(state, subject))
 
     @property
     def finished(self) -> bool:
@@ -82,6 +79,10 @@ class Task(NamedTuple):
         row = self._asdict()
         del row["subject"], row["name"]
         return row | {"stale": self.stale(state)}
+
+    def listed(self, state: State) -> JsonObject:
+        """Its row, for a list that has no keys."""
+        return {"subject": self.subject, "name": self.name, **self.describe(state)}
 
 
 def tags(subject: Subject) -> Tags:
@@ -124,7 +125,7 @@ def current(state: State, seat: str) -> Subject | None:
 def listing(state: State, statuses: Iterable[str]) -> list[JsonObject]:
     """Rows with names, by status and then most urgent first."""
     tasks = (Task.of(each) for status in statuses for each in state.tagged(with_status(status)))
-    return [{"subject": task.subject, "name": task.name, **task.describe(state)} for task in tasks]
+    return [task.listed(state) for task in tasks]
 
 
 def stale_names(state: State) -> list[str]:

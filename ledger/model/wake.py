@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ledger.core.state import State, Subject
 from ledger.core.values import JsonObject
+from ledger.model import typed
 from ledger.model.tagging import Tags, open_or_finished
 
 SET = "set"
@@ -24,8 +25,7 @@ class Wake(NamedTuple):
 
     @classmethod
     def of(cls, subject: Subject) -> "Wake":
-        known = {field: value for field, value in subject.fields.items() if field in cls._fields}
-        return cls(subject.name, subject.version, **known)
+        return typed.of(cls, subject)
 
     def is_due(self, state: State, now: str) -> bool:
         if self.status != SET:
@@ -36,9 +36,7 @@ class Wake(NamedTuple):
         return watched is not None and watched.version > (self.since or 0)
 
     def describe(self) -> JsonObject:
-        row = self._asdict()
-        del row["name"]
-        return row
+        return typed.row(self)
 
 
 def tags(wake: Subject) -> Tags:

@@ -53,6 +53,12 @@ class Place:
         if "objects" in vars(self):
             self.objects.close()
 
+    def owns(self, path: Path) -> bool:
+        """Whether `path` is among the ledger's or git's own files, which no command writes over."""
+        real = path.resolve()
+        top = real.relative_to(self.root).parts[:1] if real.is_relative_to(self.root) else ()
+        return any(layout.is_protected(name) or name.casefold() == ".git" for name in top)
+
     def is_writable(self) -> bool:
         return os.access(self.local if self.local.exists() else self.git_dir, os.W_OK)
 

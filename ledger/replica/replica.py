@@ -96,8 +96,7 @@ class Replica(Place):
 
     @property
     def is_writer(self) -> bool:
-        """For use within `reading` or `locked`."""
-        return machine.writer(self.index).clone == self.identity.clone
+        return self.read(machine.writer, quietly=True).clone == self.identity.clone
 
     def judge(self, index: Index | None = None) -> "Judge":
         from ledger.replica.judge import Judge
@@ -105,12 +104,28 @@ class Replica(Place):
         return Judge(self.objects, self.git, index or self.index, self.voice)
 
     def read(self, question: Callable[[Index], T], *, quietly: bool = False) -> T:
+        with self._threads:
+            if self._is_within():  # A corrupt index is then the outer caller's to retry.
+                return question(self.index)
         try:
             with self.reading(quietly=quietly) as index:
                 return question(index)
         except IndexDiscarded:
             with self.reading(quietly=quietly) as index:
                 return question(index)
+
+    def _is_within(self) -> bool:
+        return self._holds_lock or bool(self._index and self._index.db.in_transaction)
+
+    def record(self, sha256: str) -> bytes | None:
+        """A record's content: from git, never from the work tree."""
+        from ledger.store.snapshot import Snapshot
+
+        def content(index: Index) -> bytes | None:
+            found = index.get(f"record/{sha256}")
+            return found and Snapshot.at(self.objects, index.commit).read(found.fields["path"])
+
+        return self.read(content)
 
     def peek(self, question: Callable[[Index], T]) -> T:
         """Ask the index as it stands, after an earlier read. For a question asked many times."""
@@ -124,7 +139,7 @@ class Replica(Place):
         `quietly` leaves the work tree and any breach to the write that follows.
         """
         with self._threads, self._explaining_failures():
-            if not self._holds_lock and not (self._index and self._index.db.in_transaction):
+            if not self._is_within():
                 self._catch_up_to_read(quietly)
             with self.index.snapshot():
                 yield self.index

@@ -8,7 +8,8 @@ from ledger.core.values import JsonObject
 from ledger.model import belief, cites, lineage
 from ledger.model.belief import HELD, WITHDRAWN, Justification, is_belief
 from ledger.rules import grafting, preconditions
-from ledger.rules.memory import not_owner, others_to_change
+from ledger.rules.grafting import holding
+from ledger.rules.ownership import not_owner, others_to_change
 from ledger.rules.verdict import Edit, Kind, Refusal, Verdict, edit
 from ledger.rules.wording import last_change, missing, refusal
 
@@ -27,7 +28,7 @@ def add(intent: Intent, state: State, now: str) -> Verdict:
     if objection := _cycle(state, intent.subject, named) or unfit_evidence(state, named):
         return objection
     if before is None:
-        return [held(intent.subject, intent.actor, meaning, given, now)]
+        return [holding(intent.subject, intent.actor, meaning, given, now)]
     if before.fields["status"] == HELD:
         return _revise(intent, state, before, meaning, given, now)
     if before.fields["because"] and not given:
@@ -37,7 +38,7 @@ def add(intent: Intent, state: State, now: str) -> Verdict:
             last_change(state, before.subject),
             "To hold it again, say on what: --because SUBJECT",
         )
-    return [held(intent.subject, intent.actor, meaning, given, now)]
+    return [holding(intent.subject, intent.actor, meaning, given, now)]
 
 
 def _revise(
@@ -52,18 +53,12 @@ def _revise(
     old = before.fields["because"]
     if any(before.fields.get(field) != value for field, value in meaning.items()):
         return preconditions.deliberate(intent, state, _OVERWRITE, changes=True) or [
-            held(intent.subject, intent.actor, meaning, given or old, now)
+            holding(intent.subject, intent.actor, meaning, given or old, now)
         ]
     because = list({frozenset(each): each for each in (*old, *given)}.values())
     if because == old:
         return []
-    return [held(intent.subject, intent.actor, meaning, because, now)._replace(minor=True)]
-
-
-def held(
-    subject: str, seat: str, meaning: JsonObject, because: list[Justification], now: str
-) -> Edit:
-    return grafting.holding(subject, seat, meaning, because, now, source=None)
+    return [holding(intent.subject, intent.actor, meaning, because, now)._replace(minor=True)]
 
 
 def meaning_of(data: JsonObject, old: JsonObject) -> JsonObject | Refusal:

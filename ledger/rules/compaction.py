@@ -6,7 +6,8 @@ from ledger.core.state import State, Subject
 from ledger.model import cites, memory
 from ledger.model.compaction import ANNOUNCED, APPLIED, UNDONE
 from ledger.model.memory import COMPACTED, KEPT, SUPERSEDED
-from ledger.rules.memory import others_to_change, scope_of, written
+from ledger.rules.memory import scope_of, written
+from ledger.rules.ownership import others_to_change
 from ledger.rules.verdict import Kind, Refusal, Verdict, edit
 from ledger.rules.wording import last_change, missing, refusal, what_moved
 

@@ -8,7 +8,8 @@ from ledger.model import cites
 from ledger.model.approval import USED
 from ledger.model.effect import FAILED, NOT_RUN, STARTED, SUCCEEDED, Effect, command_line
 from ledger.model.record import subject_of as record_subject
-from ledger.rules import approval, record, task, wake
+from ledger.rules import approval, record, wake
+from ledger.rules.task_conditions import not_actionable
 from ledger.rules.verdict import Edit, Kind, Refusal, Verdict, edit
 from ledger.rules.wording import last_change, missing, refusal, what_moved
 
@@ -62,7 +63,7 @@ def unfit(effect: Effect, state: State, now: str, *, resumes: bool) -> Refusal |
             "Check that the action still makes sense, then cite the version that is there now.",
         )
     return (
-        (task.not_actionable(f"task/{effect.task}", effect.actor, state) if effect.task else None)
+        (not_actionable(f"task/{effect.task}", effect.actor, state) if effect.task else None)
         or (approval.unusable(effect, state, now, resumes=resumes) if effect.approval else None)
         or (wake.unless_set(f"wake/{effect.wake}", state) if effect.wake else None)
     )

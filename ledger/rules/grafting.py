@@ -19,7 +19,7 @@ def holding(
     meaning: JsonObject,
     because: list[Justification],
     now: str,
-    source: str | None,
+    source: str | None = None,
 ) -> Edit:
     cited = {member: version for each in because for member, version in each.items()}
     return edit(

@@ -1,5 +1,6 @@
 """The ledger's own entries. They come from its commands, never through `submit`."""
 
+from ledger.core import chain
 from ledger.core.intent import Intent
 from ledger.core.names import name_of
 from ledger.core.state import State
@@ -18,7 +19,7 @@ def init(intent: Intent, state: State, _now: str) -> Verdict:
 def join(intent: Intent, state: State, _now: str) -> Verdict:
     name, clone = name_of(intent.subject), intent.data["clone"]
     renames_writer = machine.writer(state).clone == clone
-    writer = [edit(machine.WRITER, minor=True, machine=name)] if renames_writer else []
+    writer = [edit(chain.WRITER, minor=True, machine=name)] if renames_writer else []
     return [*_register(state, name, clone), *writer]
 
 
@@ -40,7 +41,7 @@ def upgrade(intent: Intent, _state: State, _now: str) -> Verdict:
 
 def _make_writer(state: State, name: str, clone: str) -> list[Edit]:
     epoch = machine.writer(state).epoch + 1
-    writer = edit(machine.WRITER, clone=clone, machine=name, epoch=epoch)
+    writer = edit(chain.WRITER, clone=clone, machine=name, epoch=epoch)
     return [writer, *_register(state, name, clone)]
 
 

@@ -4,11 +4,12 @@ from ledger.core import names
 from ledger.core.intent import Intent
 from ledger.core.state import State, Subject
 from ledger.core.values import JsonObject
-from ledger.model import memory, record, seat
+from ledger.model import memory, record
 from ledger.model.memory import FORGOTTEN, KEPT, SHARED, SUPERSEDED
 from ledger.model.note import written_at
+from ledger.rules.ownership import not_owner, others_to_change
 from ledger.rules.verdict import Edit, Kind, Refusal, Verdict, edit
-from ledger.rules.wording import last_change, missing, refusal
+from ledger.rules.wording import missing, refusal
 
 
 def set_(intent: Intent, state: State, now: str) -> Verdict:
@@ -71,7 +72,7 @@ def scope_of(intent: Intent, state: State) -> str | Refusal:
 
 def _content(intent: Intent, state: State) -> JsonObject | Refusal:
     data = intent.data
-    note = "note/" + names.fold(data["note"]).removeprefix("note/") if "note" in data else None
+    note = "note/" + names.bare("note", data["note"]) if "note" in data else None
     source = state.get(note) if note else None
     if note and not source:
         return missing(note, "`ledger recall WORDS` finds a note and shows its subject.")
@@ -99,24 +100,6 @@ def forget(intent: Intent, state: State, _now: str) -> Verdict:
     if found is None or found.fields["status"] != KEPT:
         return []
     return others_to_change(intent, state, found) or [edit(intent.subject, status=FORGOTTEN)]
-
-
-def others_to_change(intent: Intent, state: State, found: Subject) -> Refusal | None:
-    """A placed seat changes only its own and the shared. Whoever is no seat is an operator."""
-    own = found.fields.get("scope", found.fields["seat"]) in (intent.actor, SHARED)
-    if own or seat.machine_of(state, intent.actor) is None:
-        return None
-    return not_owner(intent, state, found)
-
-
-def not_owner(intent: Intent, state: State, found: Subject) -> Refusal:
-    holder = found.fields["seat"]
-    return refusal(
-        "not-owner",
-        f"{found.subject} is {holder}'s, not {intent.actor}'s",
-        last_change(state, found.subject),
-        f"Ask {holder} to change it, or write your own under another name.",
-    )
 
 
 def rate(intent: Intent, state: State, _now: str) -> Verdict:

@@ -12,7 +12,7 @@ from ledger.rules.wording import last_change, refusal
 
 
 def send(intent: Intent, _state: State, now: str) -> Verdict:
-    data, to = intent.data, names.fold(intent.data["to"]).removeprefix("seat/")
+    data, to = intent.data, names.bare("seat", intent.data["to"])
     if not names.is_name(to):
         return refusal("invalid", f"{shown(data['to'])} is nobody's name: {names.RULE}")
     due = moments.after(now, data["due_seconds"]) if "due_seconds" in data else None

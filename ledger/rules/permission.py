@@ -31,9 +31,7 @@ def by_policy(intent: Intent, state: State) -> Refusal | None:
 
 def _repairs_own_policy(intent: Intent, state: State) -> bool:
     """Whoever applied the policy may always replace it, so none can lock out its own repair."""
-    subject = state.get(policy.SUBJECT) if intent.kind == "policy.set" else None
-    applied = state.entry(subject.seq) if subject else None
-    return applied is not None and applied.intent.principal == intent.principal
+    return intent.kind == "policy.set" and policy.applier(state) == intent.principal
 
 
 def _unregistered(intent: Intent, state: State, in_force: Policy) -> str | None:
@@ -65,12 +63,9 @@ def _not_sole_writer(intent: Intent, _state: State, in_force: Policy) -> str | N
 
 
 def sole_writer(in_force: Policy, subject: str) -> str | None:
-    """The one actor who may write `subject`. An exact pattern wins, and then the longest."""
-    writers = in_force.matching("writers", subject)
-    if not writers:
-        return None
-    best = max(writers, key=lambda pattern: (names.fold(pattern) == subject, len(pattern), pattern))
-    return names.fold(writers[best])
+    """The one actor who may write `subject`."""
+    writer = policy.closest(in_force.matching("writers", subject), subject)
+    return None if writer is None else names.fold(writer)
 
 
 def by_machine(intent: Intent, state: State) -> Refusal | None:

@@ -2,13 +2,14 @@
 
 from ledger.core.intent import Intent
 from ledger.core.names import name_of
-from ledger.core.state import State, Subject
+from ledger.core.state import State, Subject, required
 from ledger.model import cites
 from ledger.model import proposal as model
 from ledger.model.belief import is_belief
 from ledger.model.proposal import COMMITTED, CONFIRMED, DROPPED, EXECUTED, OPEN, RETRACTED
 from ledger.rules import approval, belief, record
-from ledger.rules.memory import others_to_change
+from ledger.rules.grafting import holding
+from ledger.rules.ownership import others_to_change
 from ledger.rules.verdict import Kind, Refusal, Verdict, edit
 from ledger.rules.wording import last_change, refusal
 
@@ -44,7 +45,7 @@ def open_(intent: Intent, state: State, now: str) -> Verdict:
 def commit(intent: Intent, state: State, now: str) -> Verdict:
     """The belief rests on the outcome, and on the beliefs among the grounds. A fact among them is
     left out, since changing it is often what the command was for."""
-    proposal = _read(intent, state)
+    proposal = required(state, intent.subject)
     fields, name = proposal.fields, f"belief/{proposal.name}"
     if model.stage(state, proposal, now) in (COMMITTED, CONFIRMED):
         return []
@@ -58,12 +59,12 @@ def commit(intent: Intent, state: State, now: str) -> Verdict:
     because = cites.current(state, filter(None, outcome)) | grounds
     return belief.unfit_evidence(state, list(grounds)) or [
         edit(intent.subject, minor=True, status=COMMITTED),
-        belief.held(name, fields["seat"], fields, [because], now),
+        holding(name, fields["seat"], fields, [because], now),
     ]
 
 
 def confirm(intent: Intent, state: State, now: str) -> Verdict:
-    proposal, evidence = _read(intent, state), _evidence(intent, state)
+    proposal, evidence = required(state, intent.subject), _evidence(intent, state)
     if proposal.fields["seat"] in (intent.actor, intent.principal):
         return refusal(
             "not-allowed",
@@ -82,7 +83,7 @@ def confirm(intent: Intent, state: State, now: str) -> Verdict:
 
 
 def refute(intent: Intent, state: State, now: str) -> Verdict:
-    proposal, evidence = _read(intent, state), _evidence(intent, state)
+    proposal, evidence = required(state, intent.subject), _evidence(intent, state)
     if isinstance(evidence, Refusal):
         return evidence
     if proposal.fields["status"] == RETRACTED:
@@ -94,7 +95,7 @@ def refute(intent: Intent, state: State, now: str) -> Verdict:
 
 
 def drop(intent: Intent, state: State, now: str) -> Verdict:
-    proposal = _read(intent, state)
+    proposal = required(state, intent.subject)
     if objection := others_to_change(intent, state, proposal):
         return objection
     if proposal.fields["status"] == DROPPED:
@@ -108,15 +109,11 @@ def drop(intent: Intent, state: State, now: str) -> Verdict:
     return [edit(intent.subject, status=DROPPED), *denied]
 
 
-def _read(intent: Intent, state: State) -> Subject:
-    found = state.get(intent.subject)
-    if found is None:
-        raise KeyError(intent.subject)
-    return found
-
-
 def _evidence(intent: Intent, state: State) -> list[str] | Refusal:
-    given, earlier = record.evidence(intent, state), _read(intent, state).fields.get("evidence", ())
+    given, earlier = (
+        record.evidence(intent, state),
+        required(state, intent.subject).fields.get("evidence", ()),
+    )
     return given if isinstance(given, Refusal) else list(dict.fromkeys([*earlier, *given]))
 
 

@@ -1,7 +1,8 @@
 """Taking back a task's last step, where no step of its life leads back to where it stood."""
 
+from ledger.core.history import as_of
 from ledger.core.intent import Intent
-from ledger.core.state import State, fold
+from ledger.core.state import State
 from ledger.core.text import shown
 from ledger.model.task import FINISHED
 from ledger.rules.verdict import Edit, Kind, Verdict
@@ -23,10 +24,7 @@ def task(intent: Intent, state: State, _now: str) -> Verdict:
             last_change(state, now.subject),
             f'Only its last step can be taken back: ledger revert {now.seq} --why "…"',
         )
-    before = None
-    for earlier in state.history(now.subject):
-        for change in earlier.receipt.changes if earlier.seq < entry.seq else ():
-            before = fold(before, change, earlier.seq) if change.subject == now.subject else before
+    before = as_of(state, now.subject, entry.seq - 1)
     if before is None or entry.intent.kind in PLANNING:
         return refusal(
             "invalid",

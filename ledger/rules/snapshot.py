@@ -79,20 +79,18 @@ def _short_of_policy(
     if new["status"] not in (model.DONE, model.REVIEW) or old.get("status") == new["status"]:
         return None
     in_force = Policy.read(state)
-    subject = state.get(policy.SUBJECT)
-    applied = state.entry(subject.seq) if subject else None
-    if applied is None or not any(in_force.section("done").values()):
+    if not any(in_force.section("done").values()):
         return None
     roles = in_force.roles_of(intent.principal).values()
     named = any(TASK in map(names.fold, role.get("kinds", ())) for role in roles)
-    if named or applied.intent.principal == intent.principal:
+    if named or policy.applier(state) == intent.principal:
         return None
     return refusal(
         "not-allowed",
         f"the policy says what done takes, so {intent.principal} may not import a task as "
         f"{new['status']}",
         f"{policy.SUBJECT} was {last_change(state, policy.SUBJECT)}",
-        f"Import as {applied.intent.principal}, or in a role that lists {TASK} among its kinds.",
+        f"Import as {policy.applier(state)}, or in a role that lists {TASK} among its kinds.",
     )
 
 

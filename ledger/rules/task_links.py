@@ -15,9 +15,9 @@ def folded(data: JsonObject) -> JsonObject:
     """`data` with its names, and its priority, in their one spelling."""
     fields = dict(data)
     if data.get("goal"):
-        fields["goal"] = names.fold(data["goal"]).removeprefix("goal/")
+        fields["goal"] = names.bare("goal", data["goal"])
     if data.get("after") is not None:
-        before = (names.fold(name).removeprefix("task/") for name in data["after"])
+        before = (names.bare("task", name) for name in data["after"])
         fields["after"] = list(dict.fromkeys(before)) or None
     if data.get("priority") is not None:
         fields["priority"] = int(data["priority"])  # JSON Schema counts 1.0 as an integer.

@@ -7,8 +7,9 @@ from ledger.core.values import JsonObject
 from ledger.model.goal import CLOSED
 from ledger.model.task import TODO, Task
 from ledger.rules import task_links
+from ledger.rules.task_conditions import stale_plan
 from ledger.rules.verdict import Refusal, Verdict, edit
-from ledger.rules.wording import last_change, refusal, what_moved
+from ledger.rules.wording import last_change, refusal
 
 
 def add(intent: Intent, state: State, _now: str) -> Verdict:
@@ -52,18 +53,6 @@ def replan(intent: Intent, state: State, _now: str) -> Verdict:
     return stale_plan(renewed, state) or [
         edit(task.subject, minor=True, cites=renewed.cites or None)
     ]
-
-
-def stale_plan(task: Task, state: State) -> Refusal | None:
-    moved = task.stale(state)
-    if not moved:
-        return None
-    return refusal(
-        "stale-plan",
-        f"{task.name} was planned on something that has changed since:",
-        *what_moved(state, task.cites, moved),
-        f'Check that the task still makes sense, then: ledger task replan {task.name} --why "…"',
-    )
 
 
 def _bad_links(subject: str, fields: JsonObject, state: State) -> Refusal | None:

@@ -13,7 +13,7 @@ from ledger.rules.wording import last_change, missing, refusal
 
 
 def set_(intent: Intent, state: State, now: str) -> Verdict:
-    data, name = intent.data, names.fold(intent.data["seat"]).removeprefix("seat/")
+    data, name = intent.data, names.bare("seat", intent.data["seat"])
     trigger = _trigger(data, state, now)
     if isinstance(trigger, Refusal):
         return trigger

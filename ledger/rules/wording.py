@@ -1,5 +1,6 @@
 """The parts that every refusal shares: the value now, who set it and why, and what to do."""
 
+from ledger.core import moments
 from ledger.core.intent import Intent
 from ledger.core.state import State, Subject
 from ledger.core.text import one_line, shown
@@ -23,8 +24,7 @@ def last_change(state: State, subject: str) -> str:
     if entry is None:
         return ""
     why = f': "{one_line(entry.intent.why, 200)}"' if entry.intent.why else ""
-    when = entry.happened[:16].replace("T", " ")
-    return f"set by {entry.intent.actor} at {when} UTC (#{entry.seq}){why}"
+    return f"set by {entry.intent.actor} at {moments.minute(entry.happened)} (#{entry.seq}){why}"
 
 
 def what_moved(state: State, cites: JsonObject, subjects: list[str]) -> list[str]:

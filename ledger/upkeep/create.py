@@ -7,7 +7,6 @@ from ledger.core import chain, layout
 from ledger.core.errors import BadInput
 from ledger.core.intent import Intent
 from ledger.intake.door import new_id
-from ledger.model import machine
 from ledger.replica import git_index, identity
 from ledger.replica.identity import Identity
 from ledger.replica.replica import Replica
@@ -49,7 +48,7 @@ def create(
         with drafting(replica) as draft:
             draft.tip = parent
             draft.snapshot = Snapshot.at(replica.objects, parent).with_contents(contents)
-            first = Intent(new_id(), chain.INIT, actor, machine_name, machine.WRITER, data, why=why)
+            first = Intent(new_id(), chain.INIT, actor, machine_name, chain.WRITER, data, why=why)
             draft.decide([first], at=at)
             draft.commit(all_views=True)
         with git_index.editing(replica.git, replica.git_dir, replica.scratch) as git:

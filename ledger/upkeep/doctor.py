@@ -4,7 +4,6 @@ import os
 import shlex
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from ledger.core import moments
 from ledger.core.errors import Damaged
+from ledger.replica import clock
 from ledger.replica.replica import Replica
 from ledger.upkeep import hooks, scaffold
 
@@ -50,7 +50,7 @@ def examine(replica: Replica) -> Iterator[Ailment]:
         return
     if replica.breach:
         yield Ailment("main", f"main is not sound: {replica.breach}", "ledger repair")
-    if (behind := moments.to_seconds(head.at) - time.time()) > 60:
+    if (behind := -clock.age(head.at)) > 60:
         problem = f"the clock is {moments.span(behind)} behind the last entry ({head.at})"
         fix = "set this machine's clock. If it is right, an earlier write had a wrong one"
         yield Ailment("clock", problem, fix)

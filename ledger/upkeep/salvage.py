@@ -9,6 +9,7 @@ from dulwich.objects import Blob
 
 from ledger.core import layout, moments
 from ledger.core.errors import Damaged
+from ledger.core.history import as_of
 from ledger.guard.trees import REGULAR, File
 from ledger.replica.replica import Replica
 from ledger.replica.worktree import on_disk, protected_on_disk
@@ -66,7 +67,7 @@ def _make_last_commit(replica: Replica, protected: Snapshot) -> None:
         return None
     headlines = {}
     for entry in run:
-        before = index.as_of(entry.intent.subject, entry.seq - 1)
+        before = as_of(index, entry.intent.subject, entry.seq - 1)
         headlines[entry.seq] = message.headline(entry, before.fields if before else {})
     text, parents = message.message(run, headlines), [parent] if parent else []
     for seconds in range(_LONGEST_WRITE_SECONDS):

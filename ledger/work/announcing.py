@@ -11,14 +11,15 @@ from ledger.fleet import alerts
 from ledger.index.index import Index
 from ledger.model import approval, message
 from ledger.model.effect import Effect, command_line
-from ledger.work import clock, runners
+from ledger.replica import clock
+from ledger.work import runners
 
 _NEWEST = 200
 """Well under what a clone remembers having announced."""
 
 
 def _announce(client: Client, news: Callable[[Index], Iterable[tuple[str, str]]]) -> None:
-    if any(alerts.settings(client.replica)[:2]):
+    if alerts.are_on(client.replica):
         for key, text in client.replica.read(lambda s: list(news(s)), quietly=True)[-_NEWEST:]:
             alerts.once(client.replica, key, text)
 

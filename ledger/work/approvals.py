@@ -9,9 +9,10 @@ from ledger.core.values import JsonObject
 from ledger.index.index import Index
 from ledger.model import cites
 from ledger.model.approval import DENIED, EXPIRED, GRANTED, PENDING, STALE, USED, Approval
+from ledger.replica import clock
 from ledger.replica.outbox import Outbox
 from ledger.rules.wording import last_change, what_moved
-from ledger.work import clock, waiting
+from ledger.work import waiting
 
 
 def wait(client: Client, subject: str, seconds: float | None) -> tuple[JsonObject, str]:

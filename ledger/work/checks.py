@@ -9,7 +9,7 @@ from ledger.core.result import Result
 from ledger.core.values import JsonObject
 from ledger.intake import door
 from ledger.intake.upload import Upload
-from ledger.work import outcomes, process
+from ledger.work import process
 
 
 def finish(
@@ -21,10 +21,10 @@ def finish(
     delivery: Delivery,
 ) -> Result:
     """Run the check, and submit the `task.done` with its verdict. A dry run takes it as passed."""
-    subject, data, allowed = request["subject"], request["data"], outcomes.allowed_secrets(client)
+    subject, data, allowed = request["subject"], request["data"], client.allowed_secrets
     door.check_content(request | {"check": command}, allowed)  # Before a long check, not after.
     actor, key = client.actor, request.get("key")
-    if client.replica.read(lambda _: client.replica.is_writer, quietly=True):
+    if client.replica.is_writer:
         client.read(lambda state: queries.existing(state, subject))
     first = client.read(lambda state: state.entry_by_key(actor, key)) if key else None
     earlier = first.intent.data.get("check") if first and first.intent.kind == "task.done" else None

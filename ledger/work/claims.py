@@ -5,7 +5,7 @@ import os
 from ledger.core.state import State
 from ledger.model import claim
 from ledger.model.claim import Claim
-from ledger.work import clock
+from ledger.replica import clock
 
 
 def on_file(state: State, path: str | os.PathLike[str], actor: str | None) -> list[Claim]:

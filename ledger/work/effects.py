@@ -4,12 +4,10 @@ Only the holder of the start's token acts. So a crash at any point leaves an eff
 run, one with its outcome, or one that is in doubt.
 """
 
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ledger.client.client import Client, Delivery
-from ledger.core import moments
 from ledger.core.errors import LedgerError, NotFound, Unsettled
 from ledger.core.intent import Intent
 from ledger.core.receipt import ACCEPTED, REJECTED
@@ -18,10 +16,11 @@ from ledger.core.state import State
 from ledger.core.values import JsonObject, present
 from ledger.model import effect as model
 from ledger.model.effect import FAILED, STARTED, SUCCEEDED, Effect
+from ledger.replica import clock
 from ledger.rules import effect as rules
 from ledger.rules import permission
 from ledger.rules.verdict import Refusal
-from ledger.work import clock, outcomes, runners, waiting
+from ledger.work import outcomes, runners, waiting
 from ledger.work.process import Outcome
 
 _LOST_A_RACE = "taken"
@@ -184,7 +183,7 @@ class _Performance:
             return effect
         is_dead = runners.is_ours(self._replica, effect.token)
         if not is_dead:
-            seconds = moments.to_seconds(effect.started_at) + self._delivery.wait - time.time()
+            seconds = self._delivery.wait - clock.age(effect.started_at)
             if ended := waiting.until(self._client, self._ended, min(seconds, self._delivery.wait)):
                 return ended
         if (effect.idempotent or self._action.idempotent) and (is_dead or effect == self._at_first):

@@ -14,7 +14,6 @@ from ledger.core.state import State
 from ledger.core.values import JsonObject
 from ledger.intake.upload import Upload
 from ledger.model.effect import Effect
-from ledger.model.policy import Policy
 from ledger.work import runners
 from ledger.work.process import Outcome
 
@@ -33,15 +32,11 @@ class Logged(NamedTuple):
         return cls(effect.exit or 0, effect.stdout, effect.stderr, effect.cut, effect.redacted)
 
 
-def allowed_secrets(client: Client) -> list[str]:
-    return client.replica.read(lambda state: Policy.read(state).allowed_secrets, quietly=True)
-
-
 def log(
     client: Client, start: Intent, outcome: Outcome, delivery: Delivery
 ) -> tuple[Result, Logged]:
     """Not as an atomic batch: if the output is refused, now or on delivery, the outcome stands."""
-    allowed, name = allowed_secrets(client), names.name_of(start.subject)
+    allowed, name = client.allowed_secrets, names.name_of(start.subject)
     streams = {"stdout": outcome.stdout.kept(allowed), "stderr": outcome.stderr.kept(allowed)}
     uploads = {
         stream: Upload.of(f"{name}.{stream}.log", kept.content)

@@ -17,10 +17,10 @@ from ledger.fleet import alerts
 from ledger.model import seat, wake
 from ledger.model.effect import FAILED, Effect
 from ledger.model.wake import Wake
-from ledger.replica import lock
+from ledger.replica import clock, lock
 from ledger.replica.replica import Replica
 from ledger.store import files
-from ledger.work import clock, effects, outcomes
+from ledger.work import effects, outcomes
 from ledger.work.capture import Capture
 from ledger.work.process import Outcome
 

@@ -1,16 +1,14 @@
 """Entries that are decided, and the commits that hold them, before `main` has moved."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import groupby
+from collections.abc import Callable, Sequence
 
-from ledger.core import layout, limits, moments
+from ledger.core import layout, limits
 from ledger.core.entry import Entry
 from ledger.core.errors import BadInput
 from ledger.core.intent import Intent
 from ledger.core.result import Result
 from ledger.model import cites, record
+from ledger.replica import clock
 from ledger.replica.replica import Replica
 from ledger.rules.decide import settle
 from ledger.store import message
@@ -19,23 +17,6 @@ from ledger.views import render
 
 Contents = Callable[[str], bytes | None]
 """The content of a record, by its sha256."""
-
-
-def now() -> str:
-    second, millisecond = divmod(int(time.time() * 1000), 1000)
-    return f"{_spelled(second)}{millisecond:03d}Z"
-
-
-@lru_cache(1)
-def _spelled(second: int) -> str:
-    return moments.from_seconds(second).removesuffix("000Z")
-
-
-def units(intents: Iterable[Intent]) -> Iterator[list[Intent]]:
-    """Single intents, and atomic batches whole."""
-    for batch, members in groupby(intents, lambda intent: intent.batch):
-        run = list(members)
-        yield from [run] if batch else ([intent] for intent in run)
 
 
 def require_same(intent: Intent, first: Intent) -> None:
@@ -84,8 +65,8 @@ class Draft:
         if last and last.intent.batch == unit[0].batch:  # The guard would read the two as one.
             fresh = {key: each._replace(batch=next(iter(fresh))) for key, each in fresh.items()}
         before = {intent.subject: self.state.get(intent.subject) for intent in fresh.values()}
-        undecided, clock = list(fresh.values()), at or now()
-        decided = settle(undecided, self.state, clock, log_duplicates=delivered) if fresh else []
+        undecided, now = list(fresh.values()), at or clock.now()
+        decided = settle(undecided, self.state, now, log_duplicates=delivered) if fresh else []
         for entry in decided:
             results[entry.intent.id] = self._result(entry)
             if delivered or not entry.receipt.duplicate_of:
@@ -126,7 +107,7 @@ class Draft:
         self, text: str, other_parents: Sequence[str], author: tuple[str, float] | None = None
     ) -> None:
         """Commit `snapshot`, which the caller may have replaced."""
-        committer = message.committer(self._replica.identity.machine, now())
+        committer = message.committer(self._replica.identity.machine, clock.now())
         parents = list(dict.fromkeys(filter(None, (self.tip, *other_parents))))
         self.tip = self._replica.objects.add_commit(
             self.snapshot.tree or "", parents, text, author or committer, committer

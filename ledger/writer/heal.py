@@ -27,20 +27,25 @@ def own_main(replica: Replica) -> None:
     breach = replica.breach
     if breach is None:
         return
-    is_writer = replica.is_writer
     with drafting(replica, user_files=True) as draft:
-        if is_writer:
+        if replica.is_writer:
             require_revision(replica)
             by_entry(replica, draft, breach)
         else:
+            _queue_report(replica, breach)
             _keep_offending_files(replica, breach)
             join(replica, draft, breach.tip)
             text = f"restore the protected paths\n\n> {one_line(str(breach))}\n"
             draft.commit_as_is(text, [breach.tip] if breach.tip else [])
-    if not is_writer:
-        Outbox(replica.local).add([report(replica, breach._replace(voids=[]))])
     replica.voice.notice(f"healed main: {breach}. No fact changed, and no entry was lost.")
     replica.refresh(also_old=breach.tip)
+
+
+def _queue_report(replica: Replica, breach: Breach) -> None:
+    """Before `main` moves, or a crash would heal it in silence."""
+    outbox, intent = Outbox(replica.local), report(replica, breach._replace(voids=[]))
+    if not any(intent.asks_the_same(waiting) for waiting in outbox.intents()):
+        outbox.add([intent])
 
 
 def by_entry(replica: Replica, draft: Draft, breach: Breach) -> None:

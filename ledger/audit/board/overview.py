@@ -1,16 +1,15 @@
 """The top of the board: seats on machines, goals, the plan, and health."""
 
-import time
 from collections import defaultdict
 
 from ledger.audit.panels import Cell, Graph, Node, Table, Tone
-from ledger.core import moments
 from ledger.core.text import entries
 from ledger.core.values import JsonObject
 from ledger.fleet import health, notes, remote
 from ledger.index.reader import Reader
 from ledger.model import decision, feedback, goal, task, violation
 from ledger.model.task import Task
+from ledger.replica import clock
 from ledger.replica.replica import Replica
 
 ROWS = 200
@@ -77,14 +76,13 @@ def _node(state: Reader, step: Task) -> Node:
 
 
 def backup(replica: Replica, state: Reader) -> Table:
-    note = notes.read(replica)
+    last, only_here = notes.pushed_at(replica), notes.only_here(replica, state)
     pushed = Cell("never" if remote.configured(replica) else "never: there is no remote", "bad")
-    if note.confirmed_at:
-        age = time.time() - note.confirmed_at
-        pushed = Cell(_ago(age), "warning" if age > health.OLD_BACKUP_SECONDS else "good")
-    only_here = state.head.seq - note.confirmed_seq(state)
-    if note.confirmed_at is None and not replica.is_writer:
-        pushed, only_here = Cell("not from this clone"), 0
+    if last:
+        old = clock.age(last) > health.OLD_BACKUP_SECONDS
+        pushed = Cell(clock.relative(last), "warning" if old else "good")
+    elif not replica.is_writer:
+        pushed = Cell("not from this clone")
     scheduled, healed = bool(notes.schedule(replica)), state.count(violation.HEALED)
     latest = next(state.tagged(violation.HEALED, limit=1, reverse=True), None)
     guard = Cell(f"{healed} healed", "warning", latest.subject) if latest else Cell("none", "good")
@@ -107,13 +105,9 @@ def fleet(roster: list[JsonObject]) -> Table:
 def _seen(row: JsonObject) -> Cell:
     if row["here"] or not row["seen"]:
         return Cell("here", "good") if row["here"] else Cell("never", "faded")
-    age = time.time() - moments.to_seconds(row["seen"])
     silent: Tone = "bad" if row["watching"] else "plain"
-    return Cell(_ago(age), silent if age > notes.SILENCE_SECONDS else "good")
-
-
-def _ago(seconds: float) -> str:
-    return f"{moments.span(seconds)} ago"
+    tone = silent if clock.age(row["seen"]) > notes.SILENCE_SECONDS else "good"
+    return Cell(clock.relative(row["seen"]), tone)
 
 
 def judgements(state: Reader) -> list[Table]:

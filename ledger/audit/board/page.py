@@ -1,6 +1,5 @@
 """Putting the page together. All that users wrote travels as JSON, and is shown as text."""
 
-import time
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
@@ -9,11 +8,11 @@ from string import Template
 
 from ledger.audit.board import overview, timeline
 from ledger.audit.panels import Graph, Panel
-from ledger.core import layout, moments
 from ledger.core.errors import BadInput
 from ledger.core.text import counted, entries
 from ledger.core.values import Json, JsonObject, encode
 from ledger.index.reader import Reader
+from ledger.replica import clock
 from ledger.replica.replica import Replica
 from ledger.store import files
 
@@ -23,12 +22,8 @@ _NOT_MARKUP = {ord(character): f"\\u{ord(character):04x}" for character in "<>&\
 
 def destination(replica: Replica, folder: Path) -> Path:
     """Where the page goes, unless that would harm the ledger or a file of the user's."""
-    if folder.is_relative_to(replica.root):
-        top = folder.relative_to(replica.root).as_posix().partition("/")[0]
-        if layout.is_protected(top) or top.casefold() == ".git":
-            raise BadInput(
-                f"the ledger keeps {replica.root / top} for itself. Name another folder."
-            )
+    if replica.owns(folder):
+        raise BadInput(f"the ledger keeps {folder} for itself. Name another folder.")
     if any(each.exists() and not each.is_dir() for each in (folder, *folder.parents)):
         raise BadInput(f"a file is in the way of {folder}. Name a folder.")
     page = folder / "index.html"
@@ -58,7 +53,7 @@ def contents(
     )
     history = timeline.timeline(state, _subjects_in(top))
     about = {"name": replica.root.name, "machine": replica.identity.machine}
-    when = {"seq": state.head.seq, "built": moments.from_seconds(time.time())}
+    when = {"seq": state.head.seq, "built": clock.now()}
     left_out = list(_left_out(state, plan, top["panels"], history))
     return about | when | top | history | {"left_out": left_out}
 

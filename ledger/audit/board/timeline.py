@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from ledger.audit.history import cited_by
+from ledger.audit.differences import cited_by
 from ledger.core.entry import Entry
 from ledger.core.state import Subject
 from ledger.core.text import printable

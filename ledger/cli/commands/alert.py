@@ -1,7 +1,7 @@
 import click
 
 from ledger.cli.app import App, Group, pass_app
-from ledger.core.errors import LedgerError, Unsettled
+from ledger.core.errors import Unsettled
 from ledger.fleet import alerts
 
 SECTION = "Fleet"
@@ -55,8 +55,7 @@ def test(app: App) -> None:
     \b
     ledger alert test
     """
-    if not any(alerts.settings(app.client.replica)[:2]):
-        raise LedgerError("alerts are off. Turn them on: ledger alert set URL", code="no-alerts")
+    alerts.require_on(app.client.replica)
     if not alerts.send(app.client.replica, "This is a test. Alerts reach you."):
         raise Unsettled("the test reached nobody. Check the addresses: ledger alert set URL")
     app.answer({"status": "ok"}, "Sent.")

@@ -2,16 +2,18 @@ from operator import itemgetter
 
 import click
 
-from ledger.cli import work_listing
-from ledger.cli.app import App, Group, pass_app, seconds
-from ledger.cli.running import TakesCommand, duration_option
-from ledger.cli.writing import Write, json_option, meta_option, subject_of, writes
+from ledger.cli import listing
+from ledger.cli.app import App, Group, pass_app
+from ledger.cli.options import duration_option, json_option, meta_option, seconds
+from ledger.cli.running import TakesCommand
+from ledger.cli.writing import Write, by_name, writes
+from ledger.core.names import subject_of
 from ledger.core.state import State, Subject
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject, present
 from ledger.model.approval import GRANTED, PENDING, USED, Approval
 from ledger.model.effect import command_line
-from ledger.work import clock
+from ledger.replica import clock
 
 SECTION = "Work"
 
@@ -53,28 +55,22 @@ def ask(
         announcing.approvals(write.app.client)
 
 
-@command.command()
-@click.argument("name")
-@writes
-def grant(write: Write, name: str) -> None:
-    """Grant another actor's request. Read it first: ledger show approval/NAME.
-
-    \b
-    ledger approval grant wipe --why "staging holds nothing that we need"
-    """
-    write.submit("approval.grant", subject_of("approval", name))
+command.add_command(
+    by_name(
+        "approval.grant",
+        "Grant another actor's request. Read it first: ledger show approval/NAME.",
+        'wipe --why "staging holds nothing that we need"',
+    )
+)
 
 
-@command.command()
-@click.argument("name")
-@writes
-def deny(write: Write, name: str) -> None:
-    """Deny a request that is not yet used, or withdraw your own. One denial is final.
-
-    \b
-    ledger approval deny wipe --why "the demo is tomorrow"
-    """
-    write.submit("approval.deny", subject_of("approval", name))
+command.add_command(
+    by_name(
+        "approval.deny",
+        "Deny a request that is not yet used, or withdraw your own. One denial is final.",
+        'wipe --why "the demo is tomorrow"',
+    )
+)
 
 
 @command.command()
@@ -100,15 +96,15 @@ def _row(_app: App, state: State, subject: Subject, then: str | None) -> JsonObj
     return approval.describe(state) | {"standing": approval.standing(state, then or clock.now())}
 
 
-_COLUMNS: work_listing.Columns = {
+_COLUMNS: listing.Columns = {
     "NAME": itemgetter("name"),
     "STANDING": itemgetter("standing"),
     "GRANTS": lambda row: f"{len(row['granted_by'])} of {row['quorum']}",
     "ASKER": itemgetter("asker"),
-    "EXPIRES": lambda row: work_listing.when(row["expires"]),
+    "EXPIRES": lambda row: listing.when(row["expires"]),
     "TEXT": lambda row: one_line(row["text"], 50),
     "COMMAND": lambda row: command_line(row["command"], None),
 }
 command.add_command(
-    work_listing.command_for("approval", "List those not yet denied or used.", _row, _COLUMNS)
+    listing.of_work("approval", "List those not yet denied or used.", _row, _COLUMNS)
 )

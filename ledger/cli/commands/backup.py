@@ -1,7 +1,8 @@
 import click
 
-from ledger.cli.app import App, Command, pass_app, timeout_option
+from ledger.cli.app import App, Command, pass_app
 from ledger.cli.commands.sync import in_words
+from ledger.cli.options import timeout_option
 from ledger.core.text import entries
 
 SECTION = "Fleet"

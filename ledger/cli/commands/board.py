@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from ledger import duties
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import fresh_option
 from ledger.core.values import JsonObject
 from ledger.index.index import Index
 

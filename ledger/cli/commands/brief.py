@@ -1,6 +1,7 @@
 import click
 
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import fresh_option
 from ledger.memory import briefing
 
 SECTION = "Memory"

@@ -4,20 +4,21 @@ from pathlib import Path
 
 import click
 
-from ledger.cli import output, work_listing
-from ledger.cli.app import App, Group, fresh_option, pass_app
-from ledger.cli.running import bare_name, duration_option
-from ledger.cli.times import at_option
+from ledger.cli import listing, output
+from ledger.cli.app import App, Group, pass_app
+from ledger.cli.options import at_option, duration_option, fresh_option
 from ledger.cli.writing import Write, writes
 from ledger.core import names
 from ledger.core.errors import BadInput
+from ledger.core.names import bare_name
 from ledger.core.state import State
-from ledger.core.text import one_line
+from ledger.core.text import first_lines, one_line
 from ledger.core.values import JsonObject, present
 from ledger.model import claim, globs
 from ledger.model.claim import Claim
+from ledger.replica import clock
 from ledger.rules.claim import in_words, way_out
-from ledger.work import clock, project
+from ledger.work import project
 from ledger.work.project import Project
 
 SECTION = "Work"
@@ -146,8 +147,7 @@ def _actor(app: App) -> str | None:
 
 
 def _refusal(clashes: list[tuple[str, Claim]], actor: str | None) -> str:
-    lines = [f"{one_line(path)}: {in_words(each)}" for path, each in clashes[:20]]
-    lines += [f"and {len(clashes) - 20:,} more"] * (len(clashes) > 20)
+    lines = first_lines([f"{one_line(path)}: {in_words(each)}" for path, each in clashes], 20)
     unnamed = "If the claim is yours, say who you are: set LEDGER_SEAT, or `ledger use --as`."
     return "\n".join([*lines, way_out(clashes[0][1]), *([] if actor else [unnamed])])
 
@@ -171,7 +171,7 @@ def list_(app: App, name: str | None, seat: str | None, at: str | None) -> None:
         live = claim.live(state, then or clock.now(), wanted)
         return [each._asdict() for each in live if whose in (None, each.seat)]
 
-    columns: work_listing.Columns = {f.upper(): itemgetter(f) for f in ("project", "path", "seat")}
-    columns["EXPIRES"] = lambda row: work_listing.when(row["expires"])
+    columns: listing.Columns = {f.upper(): itemgetter(f) for f in ("project", "path", "seat")}
+    columns["EXPIRES"] = lambda row: listing.when(row["expires"])
     columns["WHY"] = lambda row: row["why"] and one_line(row["why"], 50)
-    work_listing.answer(app, work_listing.read(app, at, rows), columns, "No claims.")
+    listing.answer(app, listing.read(app, at, rows), columns, "No claims.")

@@ -3,8 +3,10 @@ import re
 import click
 
 from ledger.cli.app import Command
-from ledger.cli.writing import Write, minor_option, subject_of, writes
+from ledger.cli.options import minor_option
+from ledger.cli.writing import Write, writes
 from ledger.core.errors import BadInput
+from ledger.core.names import subject_of
 from ledger.core.text import shown
 from ledger.core.values import JsonObject, present
 

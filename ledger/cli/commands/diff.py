@@ -2,8 +2,9 @@ import click
 
 from ledger.audit import travel
 from ledger.audit.search import subject_pattern
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, pass_app
 from ledger.cli.changes import difference_lines
+from ledger.cli.options import fresh_option
 from ledger.core.values import JsonObject
 from ledger.index.reader import Reader
 

@@ -2,7 +2,8 @@ from datetime import UTC, datetime
 
 import click
 
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import fresh_option
 from ledger.core.errors import BadInput
 
 SECTION = "Audit"

@@ -2,11 +2,13 @@ from operator import itemgetter
 
 import click
 
-from ledger.cli import work_listing
-from ledger.cli.app import EITHER_DASH, App, Group
-from ledger.cli.writing import Write, evidence_option, subject_of, writes
+from ledger.cli import listing
+from ledger.cli.app import App, Group
+from ledger.cli.options import EITHER_DASH, evidence_option
+from ledger.cli.writing import Write, writes
 from ledger.client import queries
 from ledger.core.errors import LedgerError
+from ledger.core.names import subject_of
 from ledger.core.state import State, Subject
 from ledger.core.values import JsonObject
 from ledger.model.effect import FAILED, NOT_RUN, SUCCEEDED, Effect, command_line
@@ -46,14 +48,14 @@ def _row(app: App, _state: State, subject: Subject, then: str | None) -> JsonObj
     return effect.describe() | {"standing": standing}
 
 
-_COLUMNS: work_listing.Columns = {
+_COLUMNS: listing.Columns = {
     "NAME": itemgetter("name"),
     "STANDING": itemgetter("standing"),
     "EXIT": itemgetter("exit"),
     "BY": lambda row: f"{row['actor']} on {row['machine']}",
-    "STARTED": lambda row: work_listing.when(row["started_at"]),
+    "STARTED": lambda row: listing.when(row["started_at"]),
     "COMMAND": lambda row: command_line(row["command"], 60),
 }
 command.add_command(
-    work_listing.command_for("effect", "List the effects without an outcome.", _row, _COLUMNS)
+    listing.of_work("effect", "List the effects without an outcome.", _row, _COLUMNS)
 )

@@ -3,9 +3,11 @@ import click
 from ledger.audit import gaps
 from ledger.audit.explain import explain
 from ledger.cli import output
-from ledger.cli.app import App, Command, fresh_option, pass_app
-from ledger.core.text import counted, entries, one_line, shown
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import fresh_option
+from ledger.core.text import counted, entries, first_lines, one_line, shown, some
 from ledger.core.values import JsonObject
+from ledger.replica import clock
 
 SECTION = "Audit"
 _LISTED = 20
@@ -38,10 +40,8 @@ def _gaps_in_words(rows: list[JsonObject]) -> str:
     parts = []
     for gap, remedy in gaps.REMEDIES.items():
         if found := [(r["subject"], f"#{r['seq']}", r["detail"]) for r in rows if r["gap"] == gap]:
-            more = f"\nand {len(found) - _LISTED:,} more (--json lists all)" * (
-                len(found) > _LISTED
-            )
-            body = f"{output.table((), found[:_LISTED])}{more}\nTo close it: {remedy}"
+            lines = first_lines(output.table((), found).split("\n"), _LISTED, "--json lists all")
+            body = "\n".join([*lines, f"To close it: {remedy}"])
             parts.append(f"{gap}: {len(found):,}\n{output.indented(body)}")
     return "\n\n".join(parts)
 
@@ -64,7 +64,7 @@ def _original(entry: JsonObject) -> list[str]:
     why = f": {shown(entry['why'], 200)}" if entry["why"] else ""
     older = [f"{name} from #{seq}" for name, seq in entry["fields"].items() if seq != entry["seq"]]
     return [
-        f"#{entry['seq']}, by {entry['actor']} at {output.local_time(entry['at'])}{why}",
+        f"#{entry['seq']}, by {entry['actor']} at {clock.local(entry['at'])}{why}",
         f"{entry['path']}:{entry['line']}, in commit {(entry['commit'] or '')[:10]}",
         *([f"It keeps {', '.join(older)}."] if older else []),
     ]
@@ -96,6 +96,5 @@ def _cites(cites: JsonObject) -> list[str]:
         + ("holds." if each["holds"] else f"has moved on to version {each['now']}.")
         for each in cites["rests_on"]
     ]
-    citing = cites["cited_by"]
-    named = ", ".join(citing[:_LISTED]) + (", …" if len(citing) > _LISTED else "")
+    named = some(cites["cited_by"], _LISTED)
     return [*(lines or ["It cites nothing."]), f"It is cited by {named or 'nothing'}."]

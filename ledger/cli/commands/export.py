@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from ledger.cli.app import App, Command, fresh_option, pass_app
-from ledger.core import layout
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import fresh_option
 from ledger.core.errors import BadInput
 from ledger.core.text import one_line, printable
 
@@ -60,9 +60,8 @@ def _print(pieces: Iterable[str]) -> None:
 
 def _save(app: App, file: str, pieces: Iterable[str]) -> None:
     """By rename, so that a failure leaves an earlier export whole."""
-    path, root = Path(file).resolve(), app.client.replica.root
-    inside = path.relative_to(root).as_posix() if path.is_relative_to(root) else ""
-    if layout.is_protected(inside) or inside.startswith(".git/"):
+    path = Path(file).resolve()
+    if app.client.replica.owns(path):
         raise BadInput(f"{one_line(file)} is among the ledger's own files. Name another.")
     special = os.path.exists(file) and not os.path.isfile(file)
     draft = Path(file) if special else path.with_name(f".{path.name}.{os.getpid()}.tmp")

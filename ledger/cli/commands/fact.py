@@ -2,7 +2,9 @@ import click
 
 from ledger.cli import listing
 from ledger.cli.app import Group
-from ledger.cli.writing import Write, json_option, minor_option, subject_of, writes
+from ledger.cli.options import json_option, minor_option
+from ledger.cli.writing import Write, writes
+from ledger.core.names import subject_of
 from ledger.core.values import JsonObject
 
 SECTION = "Write"
@@ -65,4 +67,4 @@ def unset(write: Write, name: str, valid_from: str | None) -> None:
     write.submit("fact.unset", subject_of("fact", name), _validity(valid_from))
 
 
-command.add_command(listing.command_for("fact", ("value",)))
+command.add_command(listing.of_fields("fact", ("value",)))

@@ -1,13 +1,13 @@
-import time
-
 import click
 
 from ledger.cli import output
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import fresh_option
 from ledger.core import moments
 from ledger.core.values import JsonObject
 from ledger.fleet import health
 from ledger.fleet.roster import roster
+from ledger.replica import clock
 
 SECTION = "Fleet"
 
@@ -25,7 +25,7 @@ def command(app: App) -> None:
     rows = roster(replica)
     headings = ("MACHINE", "CLONE", "ROLE", "LAST SEEN", "LAG", "WAITING")
     app.answer(rows, lambda: output.table(headings, map(_cells, rows)))
-    lately = moments.from_seconds(time.time() - health.OLD_BACKUP_SECONDS)
+    lately = moments.after(clock.now(), -health.OLD_BACKUP_SECONDS)
     machines = [row["machine"] for row in rows if (row["seen"] or "") > lately]
     for name in sorted({name for name in machines if machines.count(name) > 1}):
         replica.voice.notice(
@@ -37,7 +37,7 @@ def command(app: App) -> None:
 
 
 def _cells(row: JsonObject) -> list[object]:
-    seen = row["seen"] and f"{moments.span(time.time() - moments.to_seconds(row['seen']))} ago"
+    seen = row["seen"] and clock.relative(row["seen"])
     role = row["role"] + (", watching" if row["watching"] else "")
     return [
         row["machine"],

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from ledger.cli.app import App, Command, fresh_option, pass_app
-from ledger.cli.times import at_option
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import at_option, fresh_option
 
 SECTION = "Audit"
 

@@ -2,7 +2,9 @@ import click
 
 from ledger.cli import listing
 from ledger.cli.app import Group
-from ledger.cli.writing import Write, json_option, meta_option, minor_option, subject_of, writes
+from ledger.cli.options import json_option, meta_option, minor_option
+from ledger.cli.writing import Write, writes
+from ledger.core.names import subject_of
 from ledger.core.values import present
 
 SECTION = "Write"
@@ -59,4 +61,4 @@ def close(write: Write, name: str, outcome: str | None) -> None:
     write.submit("goal.close", subject_of("goal", name), present(outcome=outcome))
 
 
-command.add_command(listing.command_for("goal", ("status", "title")))
+command.add_command(listing.of_fields("goal", ("status", "title")))

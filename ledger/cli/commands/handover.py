@@ -1,9 +1,10 @@
 import click
 
-from ledger.cli.app import App, Command, pass_app, timeout_option
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import timeout_option
 from ledger.core import names
+from ledger.core.chain import WRITER
 from ledger.fleet.takeover import hand_over
-from ledger.model.machine import WRITER
 
 SECTION = "Fleet"
 

@@ -2,8 +2,8 @@ import click
 
 from ledger.audit.impact import impact
 from ledger.cli import output
-from ledger.cli.app import App, Command, fresh_option, pass_app
-from ledger.cli.times import at_option
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import at_option, fresh_option
 from ledger.client import past
 from ledger.core.text import shown
 from ledger.core.values import JsonObject

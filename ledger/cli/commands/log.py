@@ -6,10 +6,12 @@ import click
 
 from ledger.audit.search import Filter, Search
 from ledger.cli import output
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import fresh_option
 from ledger.core.entry import Entry, Head
 from ledger.core.text import one_line
 from ledger.index.reader import Reader
+from ledger.replica import clock
 
 SECTION = "Read"
 _HEADINGS = ("SEQ", "AT", "ACTOR", "MACHINE", "KIND", "SUBJECT", "VERDICT", "WHY")
@@ -82,7 +84,7 @@ def _row(entry: Entry) -> list[object]:
     intent, receipt = entry.intent, entry.receipt
     return [
         entry.seq,
-        output.local_time(entry.happened),
+        clock.local(entry.happened),
         intent.actor,
         intent.machine,
         intent.kind,

@@ -2,16 +2,17 @@ from operator import itemgetter
 
 import click
 
-from ledger.cli import output, work_listing
-from ledger.cli.app import App, Group, fresh_option, pass_app
-from ledger.cli.running import bare_name, duration_option, submit_unnamed
-from ledger.cli.writing import Write, evidence_option, subject_of, writes
+from ledger.cli import listing, output
+from ledger.cli.app import App, Group, pass_app
+from ledger.cli.options import duration_option, evidence_option, fresh_option
+from ledger.cli.writing import Write, by_name, writes
+from ledger.core.names import bare_name, subject_of
 from ledger.core.state import State, Subject
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject, present
 from ledger.model import message, seat
 from ledger.model.message import Message
-from ledger.work import clock
+from ledger.replica import clock
 
 SECTION = "Work"
 
@@ -34,7 +35,7 @@ def send(write: Write, to: str, text: str, due: float | None) -> None:
     """
     to, client = bare_name("seat", to), write.app.client
     data = present(to=to, text=text, due_seconds=due)
-    result = submit_unnamed(write, "message.send", data)
+    result = write.submit_unnamed("message.send", data)
     if result.accepted and client.read(
         lambda s: s.count("seat:open") and not seat.machine_of(s, to)
     ):
@@ -92,16 +93,13 @@ def fulfil(write: Write, name: str, reply: str | None, evidence: tuple[str, ...]
     write.submit("message.fulfil", subject_of("message", name), data, evidence=evidence)
 
 
-@command.command()
-@click.argument("name")
-@writes
-def decline(write: Write, name: str) -> None:
-    """Say that you will not do it, or withdraw a message of your own.
-
-    \b
-    ledger message decline 3f9a2c71d0 --why "I do not know that schema"
-    """
-    write.submit("message.decline", subject_of("message", name))
+command.add_command(
+    by_name(
+        "message.decline",
+        "Say that you will not do it, or withdraw a message of your own.",
+        '3f9a2c71d0 --why "I do not know that schema"',
+    )
+)
 
 
 def _described(each: Message, now: str) -> JsonObject:
@@ -112,14 +110,14 @@ def _row(_app: App, _state: State, subject: Subject, then: str | None) -> JsonOb
     return _described(Message.of(subject), then or clock.now())
 
 
-_COLUMNS: work_listing.Columns = {
+_COLUMNS: listing.Columns = {
     "NAME": itemgetter("name"),
     "FROM": itemgetter("sender"),
     "TO": itemgetter("to"),
     "STATUS": lambda row: row["status"] + " (overdue)" * row["overdue"],
-    "DUE": lambda row: work_listing.when(row["due"]),
+    "DUE": lambda row: listing.when(row["due"]),
     "TEXT": lambda row: one_line(row["text"], 60),
 }
 command.add_command(
-    work_listing.command_for("message", "List who has not seen, or owes, what.", _row, _COLUMNS)
+    listing.of_work("message", "List who has not seen, or owes, what.", _row, _COLUMNS)
 )

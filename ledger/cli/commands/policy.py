@@ -3,8 +3,8 @@ import io
 import click
 
 from ledger.cli import output
-from ledger.cli.app import App, Group, fresh_option, pass_app
-from ledger.cli.times import at_option
+from ledger.cli.app import App, Group, pass_app
+from ledger.cli.options import at_option, fresh_option
 from ledger.cli.writing import Write, writes
 from ledger.client import past
 from ledger.model import policy, schemas

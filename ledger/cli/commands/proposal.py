@@ -2,14 +2,15 @@ from operator import itemgetter
 
 import click
 
-from ledger.cli import output, work_listing
-from ledger.cli.app import App, Group, fresh_option, pass_app
+from ledger.cli import listing, output
+from ledger.cli.app import App, Group, pass_app
 from ledger.cli.belief_steps import stance_of, stance_options, subjects_in
-from ledger.cli.running import TakesCommand, bare_name, duration_option, passages
-from ledger.cli.times import at_option
-from ledger.cli.writing import Write, delivers, evidence_option, subject_of, writes
+from ledger.cli.options import at_option, duration_option, evidence_option, fresh_option
+from ledger.cli.running import TakesCommand, passages
+from ledger.cli.writing import Write, by_name, delivers, writes
 from ledger.client import queries
 from ledger.core.errors import BadInput
+from ledger.core.names import bare_name, subject_of
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject, present
 from ledger.memory import proposals
@@ -122,16 +123,13 @@ def refute(write: Write, name: str, evidence: tuple[str, ...]) -> None:
     write.submit("proposal.refute", subject_of("proposal", name), evidence=evidence)
 
 
-@command.command()
-@click.argument("name")
-@writes
-def drop(write: Write, name: str) -> None:
-    """Give up one that is not committed, and its approval with it.
-
-    \b
-    ledger proposal drop restart --why "the load went away"
-    """
-    write.submit("proposal.drop", subject_of("proposal", name))
+command.add_command(
+    by_name(
+        "proposal.drop",
+        "Give up one that is not committed, and its approval with it.",
+        'restart --why "the load went away"',
+    )
+)
 
 
 @command.command()
@@ -146,18 +144,18 @@ def show(app: App, name: str, at: str | None) -> None:
     ledger proposal show restart
     """
     subject = subject_of("proposal", name)
-    (row,) = work_listing.read(
+    (row,) = listing.read(
         app, at, lambda s, then: [proposals.describe(s, queries.existing(s, subject), then)]
     )
     app.answer(row, lambda: _in_words(row))
 
 
-_COLUMNS: work_listing.Columns = {
+_COLUMNS: listing.Columns = {
     **{field.upper(): itemgetter(field) for field in ("name", "seat", "stage")},
     "TEXT": lambda row: one_line(row["text"], 60),
 }
 command.add_command(
-    work_listing.command_for(
+    listing.of_work(
         "proposal",
         "List those not yet confirmed, refuted or dropped.",
         lambda _, state, proposal, then: proposals.describe(state, proposal, then),

@@ -2,7 +2,8 @@ import click
 
 from ledger.audit import sql
 from ledger.cli import output
-from ledger.cli.app import App, Command, fresh_option, pass_app, seconds
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import fresh_option, seconds
 from ledger.core.text import shown
 
 SECTION = "Audit"

@@ -1,7 +1,7 @@
 import click
 
-from ledger.cli.app import App, Command, fresh_option, pass_app
-from ledger.cli.times import at_option
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import at_option, fresh_option
 from ledger.memory import recall
 
 SECTION = "Memory"

@@ -1,6 +1,7 @@
 import click
 
-from ledger.cli.app import App, Command, pass_app, seconds
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import seconds
 from ledger.cli.writing import report
 
 SECTION = "Fleet"

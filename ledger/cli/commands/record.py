@@ -3,8 +3,9 @@ import sys
 import click
 
 from ledger.cli import listing, output
-from ledger.cli.app import App, Group, fresh_option, pass_app
-from ledger.cli.writing import Write, json_option, meta_option, writes
+from ledger.cli.app import App, Group, pass_app
+from ledger.cli.options import fresh_option, json_option, meta_option
+from ledger.cli.writing import Write, writes
 from ledger.client import queries
 
 SECTION = "Write"
@@ -54,4 +55,4 @@ def get(app: App, reference: str) -> None:
         sys.stdout.buffer.write(content)
 
 
-command.add_command(listing.command_for("record", ("size", "name"), known_by="sha256"))
+command.add_command(listing.of_fields("record", ("size", "name"), known_by="sha256"))

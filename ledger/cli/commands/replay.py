@@ -1,8 +1,9 @@
 import click
 
 from ledger.cli import output
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, pass_app
 from ledger.cli.changes import difference_lines, gist
+from ledger.cli.options import fresh_option
 from ledger.core.text import counted, entries, one_line
 from ledger.core.values import JsonObject
 

@@ -4,9 +4,10 @@ from pathlib import Path
 import click
 
 from ledger.cli import output, scheduling
-from ledger.cli.app import App, Command, pass_app, timeout_option
+from ledger.cli.app import App, Command, pass_app
 from ledger.cli.commands import takeover as takeover_command
 from ledger.cli.commands import verify
+from ledger.cli.options import timeout_option
 from ledger.client import opening
 from ledger.core.text import entries
 from ledger.fleet.restore import restore

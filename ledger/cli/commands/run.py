@@ -1,9 +1,10 @@
 import click
 
 from ledger.cli import output
-from ledger.cli.running import Passage, TakesCommand, bare_name, passages
+from ledger.cli.running import Passage, TakesCommand, passages
 from ledger.cli.writing import Write, writes
 from ledger.core.errors import BadInput
+from ledger.core.names import bare_name
 from ledger.core.result import QUEUED
 from ledger.work import effects, outcomes, process
 from ledger.work.effects import Action, Report

@@ -2,9 +2,11 @@ import click
 
 from ledger.cli import listing, output
 from ledger.cli.app import Group
-from ledger.cli.writing import Write, json_option, meta_option, minor_option, subject_of, writes
+from ledger.cli.options import json_option, meta_option, minor_option
+from ledger.cli.writing import Write, by_name, writes
 from ledger.core import names
 from ledger.core.errors import did_you_mean
+from ledger.core.names import subject_of
 from ledger.core.state import State
 from ledger.core.values import present
 from ledger.model.machine import JOINED
@@ -45,16 +47,9 @@ def _doubt(state: State, machine: str) -> str | None:
     return f"no machine called {machine} has joined the fleet yet{did_you_mean(machine, joined)}"
 
 
-@command.command()
-@click.argument("name")
-@writes
-def retire(write: Write, name: str) -> None:
-    """Retire a seat.
-
-    \b
-    ledger seat retire amai --expect 2 --why "its project has ended"
-    """
-    write.submit("seat.retire", subject_of("seat", name))
+command.add_command(
+    by_name("seat.retire", "Retire a seat.", 'amai --expect 2 --why "its project has ended"')
+)
 
 
-command.add_command(listing.command_for("seat", ("machine",)))
+command.add_command(listing.of_fields("seat", ("machine",)))

@@ -1,7 +1,8 @@
 import click
 
 from ledger import duties
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import fresh_option
 
 SECTION = "Read"
 

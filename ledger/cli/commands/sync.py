@@ -4,7 +4,8 @@ import sys
 import click
 
 from ledger import duties
-from ledger.cli.app import App, Command, pass_app, timeout_option
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import timeout_option
 from ledger.core.text import counted, entries
 from ledger.core.values import JsonObject
 

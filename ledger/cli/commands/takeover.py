@@ -1,8 +1,9 @@
 import click
 
-from ledger.cli.app import App, Command, pass_app, timeout_option
+from ledger.cli.app import App, Command, pass_app
+from ledger.cli.options import timeout_option
+from ledger.core import chain
 from ledger.fleet.takeover import take_over
-from ledger.model import machine
 
 SECTION = "Fleet"
 
@@ -24,7 +25,7 @@ def command(app: App, why: str, force: bool, timeout: float) -> None:
 def perform(app: App, why: str, force: bool, timeout: float) -> tuple[dict[str, object], str]:
     replica = app.client.replica
     clone, name = replica.identity
-    request = {"kind": "ledger.takeover", "subject": machine.WRITER, "data": {"clone": clone}}
+    request = {"kind": "ledger.takeover", "subject": chain.WRITER, "data": {"clone": clone}}
     intent = app.client.own_intent(request | {"why": why})
     result = take_over(replica, intent, force=force, timeout=timeout)
     app.client.changed()

@@ -4,8 +4,7 @@ from ledger.cli.app import App, Command, pass_app
 from ledger.core import chain
 from ledger.core.entry import REVISION
 from ledger.model import machine
-from ledger.writer.landing import drafting, require_revision, require_role
-from ledger.writer.write import turn
+from ledger.upkeep.upgrade import upgrade
 
 SECTION = "Upkeep"
 
@@ -20,22 +19,7 @@ def command(app: App) -> None:
     \b
     ledger upgrade
     """
-    replica = app.client.replica
     request = {"kind": chain.UPGRADE, "subject": machine.IDENTITY, "data": {"revision": REVISION}}
-    intent = app.client.own_intent(request)
-
-    def upgrade() -> int:
-        before = replica.index.head.v
-        if before >= REVISION:
-            require_revision(replica)
-            return before
-        require_role(replica)
-        with drafting(replica) as draft:
-            draft.decide([intent])
-            draft.commit(all_views=True)
-        replica.refresh()
-        return before
-
-    before = turn(replica, upgrade)
+    before = upgrade(app.client.replica, app.client.own_intent(request))
     words = "is already at" if before == REVISION else f"went from {before} to"
     app.answer({"status": "ok", "revision": REVISION}, f"The ledger {words} revision {REVISION}.")

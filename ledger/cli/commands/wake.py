@@ -3,18 +3,19 @@ from operator import itemgetter
 
 import click
 
-from ledger.cli import output, work_listing
-from ledger.cli.app import App, Group, fresh_option, pass_app, seconds
-from ledger.cli.running import bare_name, duration_option, submit_unnamed
-from ledger.cli.writing import Write, subject_of, writes
+from ledger.cli import listing, output
+from ledger.cli.app import App, Group, pass_app
+from ledger.cli.options import duration_option, fresh_option, seconds
+from ledger.cli.writing import Write, by_name, writes
 from ledger.client import queries
 from ledger.client.client import WAIT_SECONDS, Delivery
 from ledger.core.errors import BadInput
+from ledger.core.names import bare_name
 from ledger.core.state import State, Subject
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject, present
 from ledger.model.wake import Wake
-from ledger.work import clock
+from ledger.replica import clock
 
 SECTION = "Work"
 
@@ -48,12 +49,12 @@ def set_(
     if at is not None:
         data["at"] = times.moment(at, "--at value", future=True)
         if data["at"] < clock.now():
-            output.VOICE.notice(f"{output.local_time(data['at'])} has passed, so it is due now.")
+            output.VOICE.notice(f"{clock.local(data['at'])} has passed, so it is due now.")
     if when is not None:
         data |= write.app.client.read(lambda s: _watching(s, queries.subject_named(s, when)))
         if "key" in write.envelope():  # A repeat must ask the very same.
             del data["since"]
-    submit_unnamed(write, "wake.set", data, asked)
+    write.submit_unnamed("wake.set", data, asked)
 
 
 def _watching(state: State, subject: str) -> JsonObject:
@@ -63,16 +64,7 @@ def _watching(state: State, subject: str) -> JsonObject:
     return {"when": subject, "since": found.version if found else 0}
 
 
-@command.command()
-@click.argument("name")
-@writes
-def cancel(write: Write, name: str) -> None:
-    """Call off a wake that has not fired.
-
-    \b
-    ledger wake cancel 3f9a2c71d0
-    """
-    write.submit("wake.cancel", subject_of("wake", name))
+command.add_command(by_name("wake.cancel", "Call off a wake that has not fired.", "3f9a2c71d0"))
 
 
 @command.command()
@@ -101,11 +93,11 @@ def via(
         wakes.set_route(replica, bare_name("seat", seat), route)
     routes = wakes.routes(replica).items()
     rows = [{"seat": name, "tmux": route.get("tmux")} for name, route in routes]
-    columns: work_listing.Columns = {
+    columns: listing.Columns = {
         "SEAT": itemgetter("seat"),
         "WOKEN THROUGH": lambda row: f"tmux {row['tmux']}" if row["tmux"] else "a command",
     }
-    work_listing.answer(app, rows, columns, "This machine has no way to wake any seat.")
+    listing.answer(app, rows, columns, "This machine has no way to wake any seat.")
 
 
 def _tmux(pane: str, socket: str | None) -> JsonObject:
@@ -147,11 +139,11 @@ def _row(_app: App, state: State, subject: Subject, then: str | None) -> JsonObj
     return wake.describe() | {"due": wake.is_due(state, then or clock.now())}
 
 
-_COLUMNS: work_listing.Columns = {
+_COLUMNS: listing.Columns = {
     "NAME": itemgetter("name"),
     "SEAT": itemgetter("seat"),
     "STATUS": lambda row: row["status"] + " (due)" * row["due"],
-    "WHEN": lambda row: output.local_time(row["at"]) if row["at"] else f"{row['when']} changes",
+    "WHEN": lambda row: clock.local(row["at"]) if row["at"] else f"{row['when']} changes",
     "NOTE": lambda row: row["note"] and one_line(row["note"], 60),
 }
-command.add_command(work_listing.command_for("wake", "List the wakes that wait.", _row, _COLUMNS))
+command.add_command(listing.of_work("wake", "List the wakes that wait.", _row, _COLUMNS))

@@ -1,11 +1,13 @@
 import click
 
 from ledger.cli import output
-from ledger.cli.app import App, Command, fresh_option, pass_app
+from ledger.cli.app import App, Command, pass_app
 from ledger.cli.changes import field_lines, gist
+from ledger.cli.options import fresh_option
 from ledger.core.text import one_line, shown
 from ledger.core.values import JsonObject
 from ledger.model.feedback import grade
+from ledger.replica import clock
 
 SECTION = "Read"
 
@@ -32,7 +34,7 @@ def _in_words(event: JsonObject, deep: bool) -> str:
     if event["code"]:
         outcome = f"rejected ({event['code']})"
     lines = [
-        f"#{event['seq']}  {output.local_time(event['at'])}  {what} by {event['actor']} "
+        f"#{event['seq']}  {clock.local(event['at'])}  {what} by {event['actor']} "
         f"on {event['machine']}: {outcome}  [{(event['commit'] or '')[:10]}]"
     ]
     if event["why"]:

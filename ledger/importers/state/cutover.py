@@ -7,7 +7,6 @@ from hashlib import sha256
 from pathlib import Path
 
 from ledger.client.client import Client
-from ledger.core import layout
 from ledger.core.errors import BadInput, LedgerError
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject
@@ -22,8 +21,7 @@ _LOOK_BACK_ENTRIES = 200
 
 def require_replaceable(replica: Replica, path: str) -> None:
     real = Path(path).resolve()
-    inside = real.is_relative_to(replica.root)
-    if inside and layout.is_protected(real.relative_to(replica.root).as_posix()):
+    if replica.owns(real):
         raise BadInput(f"{one_line(path)} is one of the ledger's own files. Leave out --cutover.")
     if not real.is_file() or not os.access(real.parent, os.W_OK):
         raise BadInput(

@@ -1,32 +1,8 @@
-"""One subject's history, step by step, and how two of its versions differ."""
-
-from collections.abc import Iterator
-from typing import NamedTuple
+"""How two versions of a subject differ, and what each rests on."""
 
 from ledger.core.entry import Entry
-from ledger.core.state import State, Subject, fold
+from ledger.core.state import Subject
 from ledger.core.values import JsonObject, same
-
-
-class Step(NamedTuple):
-    entry: Entry
-    before: Subject | None
-    after: Subject | None
-
-    @property
-    def changed(self) -> bool:
-        return self.after is not self.before
-
-
-def steps(state: State, subject: str) -> Iterator[Step]:
-    """Every entry that named or changed `subject`, oldest first."""
-    after = None
-    for entry in state.history(subject):
-        before = after
-        for change in entry.receipt.changes:
-            if change.subject == subject:
-                after = fold(after, change, entry.seq)
-        yield Step(entry, before, after)
 
 
 def field_changes(before: Subject | None, after: Subject | None) -> JsonObject:

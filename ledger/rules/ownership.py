@@ -1,0 +1,26 @@
+"""Whose a memory, compaction, belief or proposal is to change."""
+
+from ledger.core.intent import Intent
+from ledger.core.state import State, Subject
+from ledger.model import seat
+from ledger.model.memory import SHARED
+from ledger.rules.verdict import Refusal
+from ledger.rules.wording import last_change, refusal
+
+
+def others_to_change(intent: Intent, state: State, found: Subject) -> Refusal | None:
+    """A placed seat changes only its own and the shared. Whoever is no seat is an operator."""
+    own = found.fields.get("scope", found.fields["seat"]) in (intent.actor, SHARED)
+    if own or seat.machine_of(state, intent.actor) is None:
+        return None
+    return not_owner(intent, state, found)
+
+
+def not_owner(intent: Intent, state: State, found: Subject) -> Refusal:
+    holder = found.fields["seat"]
+    return refusal(
+        "not-owner",
+        f"{found.subject} is {holder}'s, not {intent.actor}'s",
+        last_change(state, found.subject),
+        f"Ask {holder} to change it, or write your own under another name.",
+    )
