@@ -67,20 +67,19 @@ async def over_mcp(bench: Bench) -> None:
 
 
 def imports(bench: Bench) -> None:
-    """Each against a batch of what it makes, and against one of facts, which are the cheapest."""
+    """Each against a batch of what it makes."""
     batches = {"facts": _batch(bench, harness.fact), "tasks": _batch(bench, harness.task)}
     sources = {
-        ("sqlite", "facts"): [_inbox(bench), "--map", _saved(bench, _MAP)],
-        ("beads", "tasks"): [_lines(bench, map(_issue, range(ROWS)))],
+        "a SQLite table": ("facts", "sqlite", _inbox(bench), "--map", _saved(bench, _MAP)),
+        "a beads export": ("tasks", "beads", _lines(bench, map(_issue, range(ROWS)))),
+        "a Task Plan in JSON": ("tasks", "state", _plan_in_json(bench)),
+        "a Task Plan in YAML": ("tasks", "state", _plan_in_yaml(bench)),
     }
-    for (name, makes), arguments in sources.items():
-        command = bench.cli(bench.empty(), "import", name, *arguments)
-        took, megabytes = harness.timed_with_memory(command)
-        work = f"`import {name}`, {ROWS:,} rows"
+    for source, (makes, *arguments) in sources.items():
+        took, peak = harness.timed_with_memory(bench.cli(bench.empty(), "import", *arguments))
+        work = f"Importing {ROWS:,} rows from {source}"
         bench.ratio(work, took, batches[makes], f"a batch of as many {makes}", 2)
-        if makes != "facts":
-            bench.row(f"{work}, against a batch of facts", f"{took / batches['facts']:.2f}×")
-        bench.row(f"{work}: memory", f"{megabytes:.0f} MB", "≤ 200 MB", megabytes <= 200)
+        bench.row("Its peak memory", f"{peak:.0f} MB", "≤ 200 MB", peak <= 200)
 
 
 def _batch(bench: Bench, make: Callable[[str], object]) -> float:
@@ -103,6 +102,30 @@ def _issue(number: int) -> dict[str, object]:
     }
 
 
+def _planned(number: int) -> dict[str, object]:
+    """The same tasks as `_issue` gives, with one field that the ledger does not know."""
+    return {
+        "id": f"t{number}",
+        "title": f"Deploy the service {number}",
+        "status": "done" if number % 100 else "todo",
+        "priority": number % 5,
+        "owner": f"s{number % 20}",
+        "depends_on": [] if number % 2 else [f"t{number + 1}"],
+        "area": "ops",
+    }
+
+
+def _plan_in_json(bench: Bench) -> Path:
+    plan = {"version": 3, "tasks": list(map(_planned, range(ROWS)))}
+    return _saved(bench, json.dumps(plan, indent=2), "-task-plan.json")
+
+
+def _plan_in_yaml(bench: Bench) -> Path:
+    rows = ([f"{key}: {value}" for key, value in _planned(n).items()] for n in range(ROWS))
+    text = "".join("  - " + "\n    ".join(lines) + "\n" for lines in rows)
+    return _saved(bench, f"version: 3\ntasks:\n{text}", "-task-plan.yaml")
+
+
 def _inbox(bench: Bench) -> Path:
     path = bench.folder / bench.unique("inbox")
     rows = ((f"s{n % 20}", 1_780_000_000 + n, f"value of row {n}", 0) for n in range(ROWS))
@@ -116,7 +139,7 @@ def _lines(bench: Bench, rows: Iterable[object]) -> Path:
     return _saved(bench, "".join(json.dumps(row) + "\n" for row in rows))
 
 
-def _saved(bench: Bench, text: str) -> Path:
-    path = bench.folder / bench.unique("input")
+def _saved(bench: Bench, text: str, ending: str = "") -> Path:
+    path = bench.folder / (bench.unique("input") + ending)
     path.write_text(text)
     return path

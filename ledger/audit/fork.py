@@ -115,7 +115,7 @@ def _runs(state: Reader, last: int) -> Iterator[list[tuple[list[Entry], bool]]]:
 
 
 def _bytes(entry: Entry) -> int:
-    return len(entry.line) + sum(int(fields["size"]) for fields in record.added_by([entry]))
+    return len(entry.line) + sum(int(fields["size"]) for fields in record.added_by(entry))
 
 
 def _with_new_clone(intent: Intent, clones: dict[str, str]) -> Intent:

@@ -1,17 +1,32 @@
 """Running an importer, and printing its account of every row."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
+
+import click
 
 from ledger.cli.writing import Write
 from ledger.core.text import counted, first_lines, one_line
 from ledger.core.values import Json, JsonObject
+from ledger.importers import sources
+from ledger.importers.sources import Originals
 from ledger.importers.tally import Row, Tally, bring_in
+from ledger.intake.upload import Upload
 
 _LISTED = 50
 
 
-def run_import(write: Write, source: str | None, rows: Iterable[Row]) -> None:
-    report(write, bring_in(write.app.client, source, rows, write.delivery))
+def originals() -> Originals:
+    """They last as long as the command."""
+    return click.get_current_context().with_resource(closing(Originals()))
+
+
+def run_import(write: Write, rows: Iterable[Row], read: Iterable[Upload] = ()) -> Tally:
+    """What was `read` is kept, if anything came of it."""
+    tally = bring_in(write.app.client, rows, write.delivery)
+    if tally.took_any:
+        sources.keep(write.app.client, read, write.delivery)
+    return tally
 
 
 def report(

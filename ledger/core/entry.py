@@ -71,7 +71,8 @@ class Entry(NamedTuple):
             raise ValueError("the line is not JSON") from None
         if type(raw) is not dict or "sha256" not in raw:
             raise ValueError("the line is not an entry")
-        v, seq, epoch, at, clock, prev = map(raw.get, cls._fields[:6])
+        v, seq, epoch = raw.get("v"), raw.get("seq"), raw.get("epoch")
+        at, clock, prev = raw.get("at"), raw.get("clock"), raw.get("prev")
         if not (type(v) is int and type(seq) is int and type(epoch) is int):
             raise ValueError("v, seq or epoch is not a whole number")
         if not moments.is_stamp(at) or not (clock is None or moments.is_stamp(clock)):

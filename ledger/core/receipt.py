@@ -6,6 +6,7 @@ from ledger.core.values import Json, JsonObject, present, same
 
 ACCEPTED = "accepted"
 REJECTED = "rejected"
+_CHANGE_TYPES = (str, int, dict, list)
 
 
 class Change(NamedTuple):
@@ -27,12 +28,12 @@ class Change(NamedTuple):
 
     @classmethod
     def from_json(cls, raw: Json) -> "Change":
-        match raw:
-            case {"subject": str(subject), "version": int(version)}:
-                values, unset = raw.get("set", {}), raw.get("unset", [])
-                if type(values) is dict and type(unset) is list:
-                    names = tuple(map(str, unset))
-                    return cls(subject, version, values, names, raw.get("minor") is True)
+        if type(raw) is dict:
+            subject, version = raw.get("subject"), raw.get("version")
+            values, unset = raw.get("set", {}), raw.get("unset", [])
+            if (type(subject), type(version), type(values), type(unset)) == _CHANGE_TYPES:
+                names = tuple(map(str, unset)) if unset else ()
+                return cls(raw["subject"], raw["version"], values, names, raw.get("minor") is True)
         raise ValueError("a change is malformed")
 
 
@@ -66,9 +67,14 @@ class Receipt(NamedTuple):
         """Read a stored receipt. Raises ValueError."""
         if type(raw) is dict:
             status, changes = raw.get("status"), raw.get("changes", [])
-            first, passed = raw.get("duplicate_of"), raw.get("passed", [])
-            if status == ACCEPTED and type(changes) is list and type(first) in (int, type(None)):
-                return cls(status, tuple(map(Change.from_json, changes)), duplicate_of=first)
+            first = raw.get("duplicate_of")
+            if (
+                status == ACCEPTED
+                and type(changes) is list
+                and (first is None or type(first) is int)
+            ):
+                return cls(status, tuple(map(Change.from_json, changes)), None, None, (), first)
+            passed = raw.get("passed", [])
             if status == REJECTED and not changes and type(passed) is list:
                 code, message = str(raw.get("code")), str(raw.get("message"))
                 return cls(status, (), code, message, tuple(map(str, passed)))

@@ -17,6 +17,7 @@ class Placed(NamedTuple):
 
 def new_entries(difference: Difference, tree: Tree, head: Head) -> Iterator[Placed]:
     """The entries that `tree` adds to the log that ended at `head`."""
+    last = None
     for path in sorted(path for path in difference if path.partition("/")[0] == layout.LOG):
         before, after = difference[path]
         if after is None:
@@ -32,8 +33,8 @@ def new_entries(difference: Difference, tree: Tree, head: Head) -> Iterator[Plac
         if before and not old.endswith(f'"{head.sha256}"}}\n'.encode()):
             raise Fault(path, "a closed segment was added to", old.count(b"\n") + 1)
         for line, entry in chain.read(path, new[len(old) :], head, old.count(b"\n")):
-            yield Placed(path, line, entry)
-            head = entry.head
+            yield (last := Placed(path, line, entry))
+        head = last.entry.head if last else head
     if head.seq == 0:
         raise Fault(layout.segment_path(1), "the log is missing")
 

@@ -28,8 +28,9 @@ def check(
     records: dict[str, JsonObject] = {}
     for unit in units(new_entries(difference, tree, state.head), lambda p: p.entry.intent.batch):
         _decide_again(unit, state)
-        for fields in record.added_by(placed.entry for placed in unit):
-            records[str(fields.get("path"))] = fields
+        for placed in unit:
+            for fields in record.added_by(placed.entry):
+                records[str(fields.get("path"))] = fields
         on_entry(unit[-1].entry)
     _check_records(difference, tree, records)
     if state.head.v == REVISION:

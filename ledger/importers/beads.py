@@ -6,13 +6,12 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from ledger.client.client import Client
-from ledger.core.errors import BadInput
 from ledger.core.state import State
 from ledger.core.text import shown
 from ledger.core.values import Json, JsonObject, present
 from ledger.importers import cells, links, standing
 from ledger.importers.standing import Wanted
-from ledger.importers.tally import Row
+from ledger.importers.tally import Row, reading
 from ledger.intake import documents
 from ledger.model import task
 
@@ -32,8 +31,8 @@ _TIMES = ("created_at", "updated_at", "closed_at")
 class Issues:
     """Only names and links stay in memory. The issues wait in a temporary file."""
 
-    def __init__(self, client: Client, path: str) -> None:
-        self._client, self._path = client, path
+    def __init__(self, client: Client, path: str, copy: IO[bytes]) -> None:
+        self._client, self._path, self._copy = client, path, copy
         self._offsets: dict[str, int] = {}
         self._after: dict[str, tuple[str, ...]] = {}
         self._latest: dict[str, tuple[tuple[bool, bool, str], str]] = {}
@@ -42,11 +41,9 @@ class Issues:
 
     def rows(self) -> Iterator[Row]:
         with TemporaryFile() as spill:
-            for place, issue in documents.read(self._path):
-                try:
+            for place, issue in documents.read(self._path, copy=self._copy):
+                with reading(place):
                     yield from self._set_down(place, issue, spill)
-                except ValueError as error:
-                    raise BadInput(f"{place}: {error}. Nothing was written.") from None
             order, loops = links.in_order(self._after)
             for name in order:
                 spill.seek(self._offsets[name])

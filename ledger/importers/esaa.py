@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterator
+from typing import IO
 
-from ledger.core.errors import BadInput
 from ledger.core.text import shown
 from ledger.core.values import Json, JsonObject, present
 from ledger.importers import cells
-from ledger.importers.tally import Row, stable_id
+from ledger.importers.tally import Row, reading, stable_id
 from ledger.intake import documents
 from ledger.intake.upload import Upload
 
@@ -25,13 +25,11 @@ _ENVELOPE = ("action", "actor", "event_id", "payload", "ts")
 _OF_STEPS = ("task_id", "action", "notes", "verification", "decision")
 
 
-def rows(path: str) -> Iterator[Row]:
+def rows(path: str, copy: IO[bytes]) -> Iterator[Row]:
     spellings: dict[str, str] = {}
-    for place, event in documents.read(path):
-        try:
+    for place, event in documents.read(path, copy=copy):
+        with reading(place):
             yield _row(place, event, spellings)
-        except ValueError as error:
-            raise BadInput(f"{place}: {error}. Nothing was written.") from None
 
 
 def _row(place: str, event: Json, spellings: dict[str, str]) -> Row:

@@ -3,28 +3,45 @@
 import os
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from ledger.client.client import Client, Delivery
 from ledger.core import limits
 from ledger.core.errors import BadInput
 from ledger.core.result import Result
-from ledger.intake.source import binary
-from ledger.intake.upload import Upload
+from ledger.intake.upload import Upload, file_name
 
 PART_BYTES = limits.COMMIT_BYTES
 """A longer source is kept in parts, so that memory stays flat. `cat` joins them again."""
+_IN_MEMORY_BYTES = 256 * 1024
 
 
-def keep_file(client: Client, path: str, delivery: Delivery) -> None:
-    if not os.path.isfile(path):
-        client.voice.notice("the source is not a regular file, so it is not kept as a record.")
-        return
-    with binary(path) as stream:
-        keep(client, parts(os.path.basename(path), stream), delivery)
+class Originals:
+    """Copies of what an import reads, made as it reads, so that a pipe too is kept."""
+
+    def __init__(self) -> None:
+        self._copies: dict[str, IO[bytes]] = {}
+
+    def copy_of(self, path: str) -> IO[bytes]:
+        if path not in self._copies:
+            self._copies[path] = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        return self._copies[path]
+
+    def content(self, path: str) -> bytes:
+        self._copies[path].seek(0)
+        return self._copies[path].read()
+
+    def __iter__(self) -> Iterator[Upload]:
+        for path, copy in self._copies.items():
+            yield from _parts(file_name(path), copy)
+
+    def close(self) -> None:
+        for copy in self._copies.values():
+            copy.close()
 
 
-def parts(name: str, stream: IO[bytes]) -> Iterator[Upload]:
+def _parts(name: str, stream: IO[bytes]) -> Iterator[Upload]:
     size = stream.seek(0, os.SEEK_END)
     stream.seek(0)
     number = 0

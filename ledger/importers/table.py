@@ -16,7 +16,7 @@ from ledger.core.text import one_line, shown
 from ledger.core.values import Json, JsonObject, encode, present
 from ledger.importers import cells, table_map
 from ledger.importers.table_map import TableMap
-from ledger.importers.tally import Row, stable_id
+from ledger.importers.tally import Row, reading, stable_id
 from ledger.intake import secrets
 from ledger.model import schemas
 
@@ -34,10 +34,8 @@ class Table:
         label = f"{one_line(self._path)}: {one_line(self._map.table)}"
         for key, row in self._read():
             place = f"{label} row {shown(key)}"
-            try:
+            with reading(place):
                 yield self._row(place, key, row)
-            except ValueError as error:
-                raise BadInput(f"{place}: {error}. Nothing was written.") from None
 
     def _read(self) -> Iterator[tuple[Json, JsonObject]]:
         if not os.path.isfile(self._path):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from ledger.core.errors import BadInput, did_you_mean
 from ledger.core.text import one_line, shown
@@ -35,8 +35,8 @@ class TableMap(NamedTuple):
     steps: list[JsonObject]
 
     @classmethod
-    def read(cls, path: str) -> "TableMap":
-        given = documents.read_one(path, _MAP)
+    def read(cls, path: str, copy: IO[bytes]) -> "TableMap":
+        given = documents.read_one(path, _MAP, copy)
         if isinstance(given, dict):
             given = {key.strip().lower(): value for key, value in given.items()}
         if problem := schemas.explain(_MAP, given, "the map"):

@@ -1,17 +1,19 @@
 """What every importer shares: each row is imported, already there, or skipped for a reason."""
 
 import json
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from ledger.client.client import Client, Delivery
+from ledger.core.errors import BadInput
 from ledger.core.result import QUEUED, Result
 from ledger.core.state import State
 from ledger.core.values import Json, JsonObject
-from ledger.importers import sources
 from ledger.intake.source import Located
 from ledger.intake.upload import Upload
 from ledger.model import policy
@@ -47,6 +49,10 @@ class Tally:
     skipped: Counter[str] = field(default_factory=Counter)
     rejected: list[JsonObject] = field(default_factory=list)
 
+    @property
+    def took_any(self) -> bool:
+        return bool(self.imported or self.queued or self.already_there)
+
     def to_json(self) -> JsonObject:
         status = "rejected" if self.rejected else QUEUED if self.queued else "ok"
         return {"status": status, **vars(self)}
@@ -66,11 +72,9 @@ class Tally:
             self.imported += weight
 
 
-def bring_in(client: Client, source: str | None, rows: Iterable[Row], delivery: Delivery) -> Tally:
-    """Submit every row, and keep the file `source` as a record if anything came of it."""
+def bring_in(client: Client, rows: Iterable[Row], delivery: Delivery) -> Tally:
+    """Submit every row. All are read before the first is answered, so their places wait on disk."""
     tally = Tally()
-    open_rows: deque[tuple[str, int, int]] = deque()
-    answers: list[Result] = []
     has_policy = client.replica.read(lambda state: state.get(policy.SUBJECT), quietly=True)
     retries = _Retries(client) if has_policy else None
 
@@ -78,25 +82,36 @@ def bring_in(client: Client, source: str | None, rows: Iterable[Row], delivery: 
         for row in rows:
             tally.rows += row.weight
             if row.items:
-                open_rows.append((row.place, row.weight, len(row.items)))
+                submitted.write(_canonical([row.place, row.weight, len(row.items)]) + "\n")
                 for item in row.items:
                     yield Located(row.place, retries.renewed(item) if retries else item)
             elif row.there:
                 tally.already_there += row.weight
             else:
                 tally.skipped[row.skipped or "it holds nothing to import"] += row.weight
+        submitted.seek(0)
 
-    def on_result(result: Result) -> None:
-        answers.append(result)
-        if len(answers) == open_rows[0][2]:
-            place, weight, _ = open_rows.popleft()
-            tally.count(place, weight, answers)
-            answers.clear()
+    def counting() -> Generator[None, Result, None]:
+        while True:
+            results = [(yield)]
+            place, weight, length = json.loads(submitted.readline())
+            while len(results) < length:
+                results.append((yield))
+            tally.count(place, weight, results)
 
-    client.write(items(), on_result, delivery)
-    if source and (tally.imported or tally.queued or tally.already_there):
-        sources.keep_file(client, source, delivery)
+    with TemporaryFile("w+") as submitted:
+        next(counter := counting())
+        client.write(items(), counter.send, delivery)
     return tally
+
+
+@contextmanager
+def reading(place: str) -> Iterator[None]:
+    """A ValueError within is the fault of the source, at this place."""
+    try:
+        yield
+    except ValueError as error:
+        raise BadInput(f"{place}: {error}. Nothing was written.") from None
 
 
 class _Retries:

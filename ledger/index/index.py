@@ -10,7 +10,7 @@ from ledger.core.state import Subject, Trial, fold
 from ledger.core.values import encode
 from ledger.index import database
 from ledger.index.reader import Reader
-from ledger.model.tagging import citing, tags_of
+from ledger.model.tagging import Tags, citing, tags_of
 
 
 class Index(Reader):
@@ -93,15 +93,19 @@ class Index(Reader):
         else:
             self.db.execute("DELETE FROM subjects WHERE subject = ?", (name,))
         self._remember(name, after)
-        old, new = (tags_of(subject) if subject else {} for subject in (before, after))
-        if gone := [(tag, rank, name) for tag, rank in old.items() if new.get(tag) != rank]:
-            self.db.executemany("DELETE FROM tags WHERE (tag, rank, subject) = (?, ?, ?)", gone)
-        if come := [(tag, rank, name) for tag, rank in new.items() if old.get(tag) != rank]:
-            self.db.executemany("INSERT INTO tags VALUES (?, ?, ?)", come)
+        old, new = tags_of(before) if before else {}, tags_of(after) if after else {}
+        if old != new:
+            self._retag(name, old, new)
         if before and not (after and after.meant == before.meant):
             dependants = "SELECT subject FROM tags WHERE tag = ?"
             query = f"UPDATE subjects SET row = NULL WHERE subject IN ({dependants})"
             self.db.execute(query, (citing(name),))
+
+    def _retag(self, name: str, old: Tags, new: Tags) -> None:
+        if gone := [(tag, rank, name) for tag, rank in old.items() if new.get(tag) != rank]:
+            self.db.executemany("DELETE FROM tags WHERE (tag, rank, subject) = (?, ?, ?)", gone)
+        if come := [(tag, rank, name) for tag, rank in new.items() if old.get(tag) != rank]:
+            self.db.executemany("INSERT INTO tags VALUES (?, ?, ?)", come)
 
     def _keep_row(self, subject: str, row: bytes) -> None:
         if self._trials:

@@ -9,6 +9,7 @@ from ledger.core.state import Subject
 from ledger.core.values import decode
 
 _SUBJECT = "s.subject, s.version, s.fields, s.meant, s.born, s.seq"
+_BY_NAME = f"SELECT {_SUBJECT} FROM subjects s WHERE subject = ?"
 _TAGGED = "FROM tags t CROSS JOIN subjects s USING (subject) WHERE t.tag = ?"
 _ORDER = {False: "ORDER BY t.rank, t.subject", True: "ORDER BY t.rank DESC, t.subject DESC"}
 _AFTER_ALL = "\U0010ffff"
@@ -48,8 +49,7 @@ class Reader:
 
     def get(self, subject: str) -> Subject | None:
         if subject not in self._subjects:
-            query = f"SELECT {_SUBJECT} FROM subjects s WHERE subject = ?"
-            row = self.db.execute(query, (subject,)).fetchone()
+            row = self.db.execute(_BY_NAME, (subject,)).fetchone()
             self._remember(subject, _subject(row) if row else None)
         return self._subjects[subject]
 

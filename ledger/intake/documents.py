@@ -1,36 +1,40 @@
 """Reading a file of JSON or YAML values, whichever it holds."""
 
 from collections.abc import Callable, Iterator
+from typing import IO
 
 from ledger.core import names
 from ledger.core.errors import BadInput
 from ledger.core.values import Json
 from ledger.intake import json_text
-from ledger.intake.source import Located, opened
+from ledger.intake.source import Located, Source, opened
 from ledger.model import schemas
 
 
-def read(path: str, schema_for: Callable[[Json], Json] = lambda _: {}) -> Iterator[Located]:
+def read(
+    path: str, schema_for: Callable[[Json], Json] = lambda _: {}, copy: IO[bytes] | None = None
+) -> Iterator[Located]:
     """Each value at the top of a file. `schema_for` a YAML value says where it must stay text."""
-    with opened(path) as source:
-        yaml_by_name = path.lower().endswith((".yaml", ".yml"))
-        json_by_name = path.lower().endswith((".json", ".jsonl", ".ndjson"))
-        if json_by_name or (not yaml_by_name and source.first_character() in "{["):
-            for line, value in json_text.values(source):
-                yield Located(f"{source.name}:{line}", value)
-            return
-        from ledger.intake import yaml_text
+    with opened(path, copy) as source:
+        if is_json(path, source):
+            found = json_text.values(source)
+        else:
+            from ledger.intake import yaml_text
 
-        for line, untyped in yaml_text.values(source):
-            try:
-                value = yaml_text.typed(untyped, schema_for(untyped))
-            except (ValueError, RecursionError) as error:
-                raise source.error(line, str(error)) from None
+            found = yaml_text.values(source, schema_for)
+        for line, value in found:
             yield Located(f"{source.name}:{line}", value)
 
 
-def read_one(path: str, schema: Json) -> Json:
-    found = read(path, lambda _: schema)
+def is_json(path: str, source: Source) -> bool:
+    """By its name, or else by how it starts."""
+    if path.lower().endswith((".json", ".jsonl", ".ndjson")):
+        return True
+    return not path.lower().endswith((".yaml", ".yml")) and source.first_character() in "{["
+
+
+def read_one(path: str, schema: Json, copy: IO[bytes] | None = None) -> Json:
+    found = read(path, lambda _: schema, copy)
     first, second = next(found, None), next(found, None)
     if first is None:
         raise BadInput(f"{path} is empty. An empty mapping is written {{}}.")

@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple
 
 from ledger.core.errors import BadInput
 from ledger.core.text import one_line
@@ -41,10 +41,11 @@ def encoding_of(start: bytes) -> str:
 class Source:
     """Text read a piece at a time, with every line ending turned into a newline."""
 
-    def __init__(self, name: str, stream: BinaryIO) -> None:
+    def __init__(self, name: str, stream: BinaryIO, copy: IO[bytes] | None = None) -> None:
+        """The bytes are also written to `copy`, since a pipe can be read only once."""
         self.name = name
-        self._stream = stream
-        self._unread = stream.read(_CHUNK_BYTES)
+        self._stream, self._copy = stream, copy
+        self._unread = self._more_bytes()
         self._encoding = encoding_of(self._unread)
         decoder = codecs.getincrementaldecoder(self._encoding)()
         self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
@@ -56,9 +57,15 @@ class Source:
         text, self._peeked = self._peeked, ""
         return text or self._decode_more()
 
+    def _more_bytes(self) -> bytes:
+        data = self._stream.read(_CHUNK_BYTES)
+        if self._copy:
+            self._copy.write(data)
+        return data
+
     def _decode_more(self) -> str:
         while True:
-            data, self._unread = self._unread or self._stream.read(_CHUNK_BYTES), b""
+            data, self._unread = self._unread or self._more_bytes(), b""
             try:
                 text = self._decoder.decode(data, final=not data)
             except UnicodeDecodeError as error:
@@ -97,6 +104,6 @@ def binary(path: str) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def opened(path: str) -> Iterator[Source]:
+def opened(path: str, copy: IO[bytes] | None = None) -> Iterator[Source]:
     with binary(path) as stream:
-        yield Source("standard input" if path == "-" else one_line(path), stream)
+        yield Source("standard input" if path == "-" else one_line(path), stream, copy)

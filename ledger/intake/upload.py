@@ -36,7 +36,7 @@ class Upload(NamedTuple):
         path = os.fspath(path)
         with binary(path) as stream:
             content = stream.read(limits.RECORD_BYTES + 1)
-        return cls.of(name or ("stdin.txt" if path == "-" else os.path.basename(path)), content)
+        return cls.of(name or file_name(path), content)
 
     @property
     def subject(self) -> str:
@@ -45,6 +45,10 @@ class Upload(NamedTuple):
     def request(self) -> JsonObject:
         data = present(sha256=self.sha256, name=self.name, size=len(self.content), meta=self.meta)
         return (self.envelope or {}) | {"kind": record.ADD, "subject": self.subject, "data": data}
+
+
+def file_name(path: str) -> str:
+    return "stdin.txt" if path == "-" else os.path.basename(path)
 
 
 def with_evidence(data: JsonObject, uploads: list[Upload]) -> JsonObject:

@@ -7,7 +7,7 @@ text that was typed. Values are built from the parser's events, which bounds wha
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
@@ -33,14 +33,14 @@ class Bare(str):
     __slots__ = ()
 
 
-def typed(value: Json, schema: Json) -> Json:
+def _typed(value: Json, schema: Json) -> Json:
     """Settle the type of every bare word. Raises ValueError."""
     schema = schema if isinstance(schema, dict) else {}
     if isinstance(value, dict):
         known, other = schema.get("properties", {}), schema.get("additionalProperties")
-        return {key: typed(item, known.get(key, other)) for key, item in value.items()}
+        return {key: _typed(item, known.get(key, other)) for key, item in value.items()}
     if isinstance(value, list):
-        return [typed(item, schema.get("items")) for item in value]
+        return [_typed(item, schema.get("items")) for item in value]
     return _typed_word(str(value), schema) if isinstance(value, Bare) else value
 
 
@@ -58,9 +58,20 @@ def _typed_word(word: str, schema: JsonObject) -> Json:
     return word
 
 
-def values(source: Source) -> Iterator[tuple[int, Json]]:
-    """Each document with its first line, still untyped. A list at the top gives its items."""
-    builder = _Builder(source)
+def values(
+    source: Source, schema_for: Callable[[Json], Json], limit_bytes: int = limits.INTENT_BYTES
+) -> Iterator[tuple[int, Json]]:
+    """Each document with its first line. A list at the top gives its items."""
+    for line, untyped in _untyped(source, limit_bytes):
+        try:
+            value = _typed(untyped, schema_for(untyped))
+        except (ValueError, RecursionError) as error:
+            raise source.error(line, str(error)) from None
+        yield line, value
+
+
+def _untyped(source: Source, limit_bytes: int) -> Iterator[tuple[int, Json]]:
+    builder = _Builder(source, limit_bytes)
     try:
         yield from builder.top_values()
     except YAMLError as error:
@@ -73,8 +84,8 @@ def values(source: Source) -> Iterator[tuple[int, Json]]:
 
 
 class _Builder:
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, limit_bytes: int) -> None:
+        self._source, self._limit = source, limit_bytes
         self._events = YAML(typ="safe", pure=True).parse(self)
         self._anchors: dict[str, tuple[Json, int]] = {}
         self._spent = self._read = 0
@@ -83,8 +94,8 @@ class _Builder:
     def read(self, _size: int = -1) -> str:
         text = self._source.read()
         self._read += len(text)
-        if self._read > 16 * limits.INTENT_BYTES:
-            raise ValueError(f"it is over the limit of {limits.INTENT_BYTES // 1024} KiB")
+        if self._read > 16 * self._limit:
+            raise ValueError(f"it is over the limit of {self._limit // 1024} KiB")
         return text.translate(_DISGUISES)
 
     def _next(self) -> events.Event:
@@ -106,8 +117,8 @@ class _Builder:
 
     def _spend(self, size: int) -> None:
         self._spent += size
-        if self._spent > limits.INTENT_BYTES:
-            limit = limits.INTENT_BYTES // 1024
+        if self._spent > self._limit:
+            limit = self._limit // 1024
             raise ValueError(f"with its aliases expanded, it is over the limit of {limit} KiB")
 
     def _value(self, event: Json, level: int) -> Json:

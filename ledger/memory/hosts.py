@@ -4,7 +4,7 @@ import os
 import re
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from ledger.core.errors import BadInput
 from ledger.core.text import one_line, printable
@@ -64,9 +64,9 @@ def day_of(file: Path) -> str | None:
     return day.isoformat() if day and day.year >= 1970 else None
 
 
-def read(file: Path) -> str:
+def read(file: Path, copy: IO[bytes] | None = None) -> str:
     text: list[str] = []
-    with opened(str(file)) as source:
+    with opened(str(file), copy) as source:
         size = os.path.getsize(file) if file.is_file() else 0
         while size <= _LARGEST_BYTES and (piece := source.read()):
             text.append(piece)

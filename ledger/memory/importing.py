@@ -6,6 +6,7 @@ from ledger.client.client import Client
 from ledger.core.state import State
 from ledger.core.text import entries, one_line
 from ledger.core.values import JsonObject, present
+from ledger.importers.sources import Originals
 from ledger.importers.tally import Row, stable_id
 from ledger.memory import archive, hosts, sightings
 from ledger.memory.archive import Archive
@@ -16,9 +17,9 @@ from ledger.model import memory
 class Import:
     """Every file is read, and so checked, before anything is written."""
 
-    def __init__(self, client: Client, path: str, format_: str | None = None) -> None:
+    def __init__(self, client: Client, path: str, format_: str | None, read: Originals) -> None:
         self._client, self._seat = client, client.actor
-        self._texts = {file: hosts.read(file) for file in hosts.files_at(Path(path))}
+        self._texts = {f: hosts.read(f, read.copy_of(str(f))) for f in hosts.files_at(Path(path))}
         self._last = {file: sightings.last(client, file) for file in self._texts}
         self._formats = {
             file: format_ or (last.format if last else hosts.format_of(file, self._texts[file]))

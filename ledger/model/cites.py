@@ -14,7 +14,9 @@ def holds(state: State, subject: str, version: int) -> bool:
 
 def moved(state: State, cites: Mapping[str, int] | None) -> list[str]:
     """The cited subjects whose meaning has changed since."""
-    return sorted(name for name, seen in (cites or {}).items() if not holds(state, name, seen))
+    if not cites:
+        return []
+    return sorted(name for name, seen in cites.items() if not holds(state, name, seen))
 
 
 def current(state: State, subjects: Iterable[str]) -> dict[str, int]:

@@ -38,8 +38,8 @@ class Policy(NamedTuple):
 
     def matching(self, section: str, text: str) -> dict[str, Json]:
         """The items of a section whose keys, read as patterns, match `text`."""
-        items = self.section(section).items()
-        return {pattern: value for pattern, value in items if matches(text, [pattern])}
+        items = self.sections.get(section)
+        return {key: value for key, value in items.items() if matches(text, [key])} if items else {}
 
 
 def applier(state: State) -> str | None:

@@ -1,6 +1,6 @@
 """A record: an artifact kept in the repository, named by its sha256."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ledger.core.entry import Entry
 from ledger.core.state import Subject
@@ -23,9 +23,8 @@ def subject_of(reference: str) -> str:
     return "record/" + reference.lower().removeprefix("record/")
 
 
-def added_by(entries: Iterable[Entry]) -> Iterator[JsonObject]:
-    """The fields of each record that these entries bring into the repository."""
-    for entry in entries:
-        for change in entry.receipt.changes:
-            if change.version == 1 and change.subject.startswith("record/"):
-                yield change.set
+def added_by(entry: Entry) -> Iterator[JsonObject]:
+    """The fields of each record that an entry brings into the repository."""
+    for change in entry.receipt.changes:
+        if change.version == 1 and change.subject.startswith("record/"):
+            yield change.set

@@ -1,5 +1,8 @@
 """Tags: the one way to find subjects, so that a new kind needs no SQL."""
 
+from collections.abc import Callable
+from functools import lru_cache
+
 from ledger.core import shipped
 from ledger.core.state import Subject
 
@@ -8,12 +11,17 @@ Tags = dict[str, str]
 
 
 def tags_of(subject: Subject) -> Tags:
-    model = shipped.module("model", subject.subject.partition("/")[0])
+    tags = _tagger(subject.subject.partition("/")[0])
     try:
-        return model.tags(subject) if model and hasattr(model, "tags") else {}
+        return tags(subject) if tags else {}
     except (KeyError, TypeError, ValueError, AttributeError):
         # A later revision may shape its fields otherwise, and must still be readable.
         return {}
+
+
+@lru_cache(256)
+def _tagger(type_: str) -> Callable[[Subject], Tags] | None:
+    return getattr(shipped.module("model", type_), "tags", None)
 
 
 def citing(subject: str) -> str:

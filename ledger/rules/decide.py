@@ -1,6 +1,7 @@
 """The one decision procedure. The writer uses it to decide, and the guard to decide again."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ledger.core import chain, names, shipped
 from ledger.core.entry import Entry
@@ -16,6 +17,7 @@ from ledger.rules.verdict import Edit, Kind, Refusal
 from ledger.rules.wording import refusal
 
 
+@lru_cache(256)
 def kind_named(kind: str) -> Kind | None:
     module = shipped.module("rules", kind.partition(".")[0])
     found: Kind | None = getattr(module, "KINDS", {}).get(kind)
@@ -59,7 +61,7 @@ def _apply_rule(intent: Intent, state: State, now: str, kind: Kind) -> Receipt:
         earlier = preconditions.deliberate(intent, state, kind, changes=True)
         first = earlier and codes.rank(earlier.code) < codes.rank(verdict.code)
         return _rejection(earlier if earlier and first else verdict)
-    changes = tuple(filter(None, (_change(edit, state, intent) for edit in verdict)))
+    changes = tuple([change for edit in verdict if (change := _change(edit, state, intent))])
     objection = preconditions.deliberate(intent, state, kind, bool(changes))
     return _rejection(objection) if objection else Receipt(ACCEPTED, changes)
 

@@ -33,8 +33,9 @@ def _from_then_on(intent: Intent, state: State, fields: JsonObject, gone: str) -
     """Without `valid_from` it holds from its entry on, unless it only repeats what is there."""
     if "valid_from" not in intent.data:
         before = state.get(intent.subject)
-        old = {k: v for k, v in before.fields.items() if k != "valid_from"} if before else {}
-        return [] if same(old, fields) else [Edit(intent.subject, fields, (gone, "valid_from"))]
+        if before and same({k: v for k, v in before.fields.items() if k != "valid_from"}, fields):
+            return []
+        return [Edit(intent.subject, fields, (gone, "valid_from"))]
     try:
         start = moments.zoned(intent.data["valid_from"])
     except (ValueError, OverflowError):

@@ -16,8 +16,8 @@ def check(intent: Intent, state: State) -> Refusal | None:
 def by_policy(intent: Intent, state: State) -> Refusal | None:
     if intent.kind.startswith("ledger."):
         return None
-    in_force = Policy.read(state)
-    if in_force.sections and not _repairs_own_policy(intent, state):
+    if state.get(policy.SUBJECT) and not _repairs_own_policy(intent, state):
+        in_force = Policy.read(state)
         for objection in (_unregistered, _outside_roles, _not_sole_writer):
             if reason := objection(intent, state, in_force):
                 return refusal(

@@ -46,7 +46,10 @@ def existence(intent: Intent, state: State, kind: Kind) -> Refusal | None:
         )
     if not now and (kind.subject == "existing" or intent.expect not in (None, 0, "any")):
         return missing(intent.subject)
-    return next((missing(name) for name in intent.cites or () if not state.get(name)), None)
+    for name in intent.cites or ():
+        if not state.get(name):
+            return missing(name)
+    return None
 
 
 def deliberate(intent: Intent, state: State, kind: Kind, changes: bool) -> Refusal | None:

@@ -73,7 +73,8 @@ class Draft:
                 was = before[entry.intent.subject]
                 self._entries.append(entry)
                 self._headlines[entry.seq] = message.headline(entry, was.fields if was else {})
-                self._contents |= {fields["path"]: contents for fields in record.added_by([entry])}
+                for fields in record.added_by(entry):
+                    self._contents[fields["path"]] = contents
         return [results[intent.id] for intent in unit]
 
     def _result(self, entry: Entry) -> Result:

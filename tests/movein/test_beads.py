@@ -99,7 +99,7 @@ def test_a_snapshot_is_no_way_round_the_rules(ledger):
 def test_a_rerun_keeps_the_source_that_a_crash_left_out(ledger, tmp_path, monkeypatch):
     source = lines(tmp_path / "i.jsonl", [issue("a"), issue("b")])
     with monkeypatch.context() as crashing:
-        crashing.setattr(sources, "keep_file", lambda *_: None)
+        crashing.setattr(sources, "keep", lambda *_: None)
         ledger("import beads", source)
     monkeypatch.setattr(sources, "PART_BYTES", 60)
     ledger("import beads", source)

@@ -98,10 +98,14 @@ LATER = {
 @pytest.mark.parametrize(("name", "content", "expected"), SHAPES)
 def test_each_shape_is_read_and_can_be_written_back(ledger, tmp_path, name, content, expected):
     file = save(tmp_path / "old" / name, content)
-    original = document.read(str(file)).value
+
+    def value_now():
+        return document.parse(name, file.read_bytes()).value
+
+    original = value_now()
     ledger("import state --cutover", file)
     assert subjects(ledger) == expected
-    assert document.read(str(file)).value == original
+    assert value_now() == original
 
     subject, fields = list(expected.items())[-1]
     changes, field, value = LATER[subject.partition("/")[0]]
@@ -109,9 +113,9 @@ def test_each_shape_is_read_and_can_be_written_back(ledger, tmp_path, name, cont
     ledger.submit(
         *({"subject": subject.replace("/", "/new", 1), **c} for c in changes), actor=actor
     )
-    lines = reading.sheet(document.read(str(file)), {}).lines
+    sheet, lines = reading.sheet(str(file), value_now(), {})
     assert lines[-1].fields.get(field, value) == value
-    assert "new" in str(lines[-1].raw).lower()
+    assert "new" in str(sheet.shape.layout.rows(value_now())[-1]).lower()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])

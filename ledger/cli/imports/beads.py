@@ -1,10 +1,9 @@
 import click
 
-from ledger.cli import importing
 from ledger.cli.app import Command
+from ledger.cli.importing import dangling_in_words, originals, report, run_import
 from ledger.cli.writing import Write, delivers
 from ledger.importers.beads import Issues
-from ledger.importers.tally import bring_in
 
 
 @click.command("beads", cls=Command)
@@ -16,7 +15,8 @@ def command(write: Write, file: str) -> None:
     \b
     ledger import beads .beads/issues.jsonl
     """
-    issues = Issues(write.app.client, file)
-    tally = bring_in(write.app.client, file, issues.rows(), write.delivery)
+    read = originals()
+    issues = Issues(write.app.client, file, read.copy_of(file))
+    tally = run_import(write, issues.rows(), read)
     loose = issues.dangling
-    importing.report(write, tally, after=importing.dangling_in_words(loose), dangling=loose)
+    report(write, tally, after=dangling_in_words(loose), dangling=loose)

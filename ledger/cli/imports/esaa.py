@@ -1,7 +1,7 @@
 import click
 
 from ledger.cli.app import Command
-from ledger.cli.importing import run_import
+from ledger.cli.importing import originals, report, run_import
 from ledger.cli.writing import Write, delivers
 from ledger.importers import esaa
 
@@ -15,4 +15,5 @@ def command(write: Write, file: str) -> None:
     \b
     ledger import esaa .roadmap/activity.jsonl
     """
-    run_import(write, file, esaa.rows(file))
+    read = originals()
+    report(write, run_import(write, esaa.rows(file, read.copy_of(file)), read))

@@ -1,7 +1,7 @@
 import click
 
 from ledger.cli.app import Command
-from ledger.cli.importing import run_import
+from ledger.cli.importing import originals, report, run_import
 from ledger.cli.writing import Write, delivers
 from ledger.memory import budget, hosts
 from ledger.memory.importing import Import
@@ -22,9 +22,9 @@ def command(write: Write, path: str, format_: str | None) -> None:
     \b
     ledger import memory ~/.hermes --as amai
     """
-    client = write.app.client
-    found = Import(client, path, format_)
-    run_import(write, path, found.rows())
+    client, read = write.app.client, originals()
+    found = Import(client, path, format_, read)
+    report(write, run_import(write, found.rows(), read))
     for warning in found.warnings():
         client.voice.notice(warning)
     if write.delivery.dry_run or write.app.exit_status == 1:

@@ -1,7 +1,7 @@
 import click
 
 from ledger.cli.app import Command
-from ledger.cli.importing import run_import
+from ledger.cli.importing import report, run_import
 from ledger.cli.writing import Write, delivers
 from ledger.importers import records
 
@@ -15,4 +15,4 @@ def command(write: Write, directory: str) -> None:
     \b
     ledger import records ~/fleet/reports
     """
-    run_import(write, None, records.rows(write.app.client, directory))
+    report(write, run_import(write, records.rows(write.app.client, directory)))

@@ -1,16 +1,14 @@
-import os
 from collections.abc import Iterator
-from tempfile import TemporaryFile
 
 import click
 
-from ledger.cli import importing
 from ledger.cli.app import Command
+from ledger.cli.importing import originals, report, run_import
 from ledger.cli.writing import Write, delivers
 from ledger.importers import sources
 from ledger.importers.table import Table
 from ledger.importers.table_map import TableMap
-from ledger.importers.tally import Row, bring_in
+from ledger.importers.tally import Row
 
 
 @click.command("sqlite", cls=Command)
@@ -33,15 +31,13 @@ def command(write: Write, database: str, map_file: str) -> None:
     then:
       - {kind: message.ack, actor: "{recipient}", when: {read: true}}
     """
-    client, mapped = write.app.client, TableMap.read(map_file)
-    with TemporaryFile() as rows_read:
-        table = Table(client, database, mapped, rows_read)
-        name = f"{os.path.basename(database)}.{mapped.table}.jsonl"
+    client, map_read, rows_read = write.app.client, originals(), originals()
+    mapped = TableMap.read(map_file, map_read.copy_of(map_file))
+    table = Table(client, database, mapped, rows_read.copy_of(f"{database}.{mapped.table}.jsonl"))
 
-        def rows_then_source() -> Iterator[Row]:
-            # The source goes first: a rerun after a crash no longer reads what was imported.
-            yield from table.rows()
-            sources.keep(client, sources.parts(name, rows_read), write.delivery)
+    def rows_then_source() -> Iterator[Row]:
+        # The source goes first: a rerun after a crash no longer reads what was imported.
+        yield from table.rows()
+        sources.keep(client, rows_read, write.delivery)
 
-        tally = bring_in(client, map_file, rows_then_source(), write.delivery)
-    importing.report(write, tally)
+    report(write, run_import(write, rows_then_source(), map_read))

@@ -1,4 +1,5 @@
 import os
+from itertools import chain
 
 import click
 
@@ -10,11 +11,12 @@ from ledger.core.errors import BadInput
 from ledger.core.text import counted, one_line, shown
 from ledger.core.values import JsonObject
 from ledger.importers import sources
-from ledger.importers.state import copies, cutover, document, merging, rendering, shape
-from ledger.importers.state.arrival import Arrival, files_in
+from ledger.importers.sources import Originals
+from ledger.importers.state import copies, cutover, merging, rendering, shape
+from ledger.importers.state.arrival import Arrival, Disagreement
+from ledger.importers.state.finding import files_in
 from ledger.importers.state.reading import Sheet
 from ledger.importers.tally import Row, Tally, bring_in
-from ledger.intake.upload import Upload
 
 
 @click.command("state", cls=Command)
@@ -54,20 +56,20 @@ def command(
     for path in originals if cut else ():
         cutover.require_replaceable(client.replica, path)
     mapping = shape.read_mapping(map_file) if map_file else {}
-    documents = [document.read(path) for path in originals]
-    arrival = Arrival(client, documents, mapping, _preferences(prefer, found))
-    rows = arrival.rows(history and bool(originals))
-    inferred = {sheet.document.path: sheet.shape.to_mapping() for sheet in arrival.sheets}
+    read = importing.originals()
+    arrival = Arrival(client, originals, read, mapping, _preferences(prefer, found))
+    inferred = {sheet.path: sheet.shape.to_mapping() for sheet in arrival.sheets}
     explained = [line for sheet in arrival.sheets for line in _in_words(sheet)]
-    if arrival.picture.disagreements:
+    reason = "the file is cut over: it is a copy of the ledger's state"
+    passed = [Row(path, skipped=reason) for path in found if path not in originals]
+    try:
+        rows = chain(arrival.rows(history and bool(originals)), passed)
+        tally = bring_in(client, rows, write.delivery)
+    except Disagreement:
         _ask_to_settle(write.app, arrival.picture.disagreements, inferred)
         return
-    reason = "the file is cut over: it is a copy of the ledger's state"
-    rows += [Row(path, skipped=reason) for path in found if path not in originals]
-    tally = bring_in(client, None, rows, write.delivery)
-    uploads = [Upload.of(os.path.basename(each.path), each.content) for each in documents]
-    kept = sources.keep(client, uploads, write.delivery)
-    replaced = _cut_over(write, arrival.sheets, tally, kept) if cut else []
+    kept = sources.keep(client, read, write.delivery)
+    replaced = _cut_over(write, arrival.sheets, read, tally, kept) if cut else []
     verb = "would become" if write.delivery.dry_run else "becomes" if tally.queued else "is now"
     after = importing.dangling_in_words(arrival.picture.dangling)
     after += [f"{one_line(path)} {verb} a read-only copy." for path in replaced]
@@ -92,9 +94,9 @@ def _in_words(sheet: Sheet) -> list[str]:
         for name, pairs in found.to_mapping().items()
         if isinstance(pairs, dict)
     ]
-    if others := found.layout.surroundings(sheet.document.value):
-        lines.append(f"not rows, but kept in the file's record: {', '.join(others)}")
-    heading = f"{sheet.document.path}: {found.holds}, {counted(len(sheet.lines), 'row')}{under}"
+    if sheet.others:
+        lines.append(f"not rows, but kept in the file's record: {', '.join(sheet.others)}")
+    heading = f"{sheet.path}: {found.holds}, {counted(sheet.length, 'row')}{under}"
     return [one_line(heading), *importing.listed(lines)]
 
 
@@ -113,20 +115,20 @@ def _ask_to_settle(app: App, disagreements: list[JsonObject], inferred: JsonObje
     app.exit_status = 1
 
 
-def _cut_over(write: Write, sheets: list[Sheet], tally: Tally, kept: bool) -> list[str]:
+def _cut_over(
+    write: Write, sheets: list[Sheet], read: Originals, tally: Tally, kept: bool
+) -> list[str]:
     client = write.app.client
     if tally.rejected or any("rejected" in reason for reason in tally.skipped) or not kept:
         client.voice.notice("no file is cut over, since not all that they hold is in the ledger.")
         return []
     if not write.delivery.dry_run:
         duties.subscribe(client, cutover.DUTY)
-        for original, found, _ in sheets:
+        for path, found, *_ in sheets:
             type_ = rendering.TYPES[found.holds]
-            cutover.begin(
-                client.replica, original.path, original.content, found.to_mapping(), type_
-            )
+            cutover.begin(client.replica, path, read.content(path), found.to_mapping(), type_)
         cutover.refresh(client)
-    return [sheet.document.path for sheet in sheets]
+    return [sheet.path for sheet in sheets]
 
 
 def _undo(write: Write, paths: list[str]) -> None:

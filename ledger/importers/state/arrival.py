@@ -1,108 +1,91 @@
 """One import of state files: what they say, set against what the ledger holds."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
+from typing import IO
 
 from ledger.client.client import Client
-from ledger.core import names
 from ledger.core.errors import BadInput
 from ledger.core.state import State
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject
 from ledger.importers import standing
+from ledger.importers.sources import Originals
 from ledger.importers.standing import Wanted
-from ledger.importers.state import document, history, merging, reading, shape
+from ledger.importers.state import document, history, merging, reading, shape, succession
 from ledger.importers.state import vocabulary as words
-from ledger.importers.state.document import Document
 from ledger.importers.state.merging import LEDGER, OF_CURRENT, Part, Picture, Preferences
-from ledger.importers.state.reading import Sheet
+from ledger.importers.state.reading import Line, Sheet
 from ledger.importers.tally import Row, stable_id
-from ledger.model import goal, task
 
 SOURCE = "state"
-_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
-_FOLDER_LEVELS = 3
-_GONE: dict[str, JsonObject] = {
-    "seat": {"retired": True},
-    "goal": {"status": goal.CLOSED},
-    "task": {"status": task.DROPPED},
-}
 
 
-def files_in(paths: Sequence[str]) -> list[str]:
-    """A folder stands for the files in it, down three levels, whose names say what they hold."""
-    found: dict[str, str] = {}
-    for path in paths:
-        inside = list(_named_files(path, _FOLDER_LEVELS)) if os.path.isdir(path) else [path]
-        if not inside:
-            raise BadInput(
-                f"{one_line(path)} holds no JSON or YAML file named like Current, Goal, Task Plan "
-                "or current-task. Name the files themselves."
-            )
-        for each in inside:
-            found.setdefault(os.path.realpath(each), each)
-    return list(found.values())
-
-
-def _named_files(folder: str, levels: int) -> Iterator[str]:
-    for name in sorted(os.listdir(folder)):
-        path = os.path.join(folder, name)
-        if name.startswith(".") or name == "node_modules":
-            continue
-        if os.path.isdir(path):
-            yield from _named_files(path, levels - 1) if levels > 1 else ()
-        elif name.lower().endswith(_SUFFIXES) and shape.kind_by_name(name):
-            yield path
+class Disagreement(Exception):
+    """The picture lists them, for a person to settle."""
 
 
 class Arrival:
     def __init__(
-        self, client: Client, documents: list[Document], mapping: JsonObject, prefer: Preferences
+        self,
+        client: Client,
+        paths: list[str],
+        read: Originals,
+        mapping: JsonObject,
+        prefer: Preferences,
     ) -> None:
         self._client, self._mapping, self._prefer = client, mapping, prefer
         self._replayed: dict[str, JsonObject] = {}
         """The fields of each subject, once the history that is being imported has been decided."""
         self._provenance = cache(self._origin_and_why)
         self._seats = client.read(lambda state: {s.name for s in state.subjects("seat/")})
-        self.sheets = self._read(documents)
+        seats_first = sorted(paths, key=lambda path: shape.kind_by_name(path) == words.CURRENT)
+        sheets = [self._read(path, read.copy_of(path)) for path in seats_first]
+        self.sheets = [sheet for sheet, _ in sheets]
         with client.reading() as state:
-            self.picture = merging.picture(self.sheets, prefer, lambda s: bool(state.get(s)))
+            self.picture = merging.picture(sheets, prefer, lambda s: bool(state.get(s)))
 
-    def _read(self, documents: list[Document]) -> list[Sheet]:
-        sheets = []
-        for each in sorted(documents, key=lambda d: shape.kind_by_name(d.path) == words.CURRENT):
-            sheets.append(reading.sheet(each, self._mapping, self._seats))
-            if sheets[-1].shape.holds == words.SEATS:
-                self._seats.update(line.name for line in sheets[-1].lines)
-        return sheets
+    def _read(self, path: str, copy: IO[bytes]) -> tuple[Sheet, Iterable[Line]]:
+        sheet, lines = reading.sheet(
+            path, document.read(path, copy).value, self._mapping, self._seats
+        )
+        if sheet.shape.holds == words.SEATS:
+            self._seats.update(line.name for line in lines)
+        return sheet, reading.drained(lines)
 
-    def rows(self, with_history: bool) -> list[Row]:
-        """Finds the disagreements with copies that were imported earlier, too."""
+    def rows(self, with_history: bool) -> Iterator[Row]:
+        """It uses the picture's parts up. Ends in Disagreement if any copies differ."""
         past = list(self._past()) if with_history else []
         with self._client.reading() as state:
-            rows, before = [], Picture()
+            before = Picture()
             for revision, then in past:
                 if isinstance(then, str):
-                    rows.append(Row(f"commit {revision.commit[:12]}", skipped=then))
+                    yield Row(f"commit {revision.commit[:12]}", skipped=then)
                     continue
-                for subject, part in _changed(before, then):
-                    rows.append(self._replay(state, subject, part, revision))
+                for subject, part in chain(
+                    succession.changed(before, then), succession.gone(before, then)
+                ):
+                    yield self._replay(state, subject, part, revision)
                 before = then
-            gone = {s: p for s, p in _changed(before, self.picture) if s not in self.picture.parts}
-            for subject, part in (self.picture.parts | gone).items():
-                rows.append(self._present(state, subject, part)._replace(weight=part.rows))
-        return rows + [Row(place, skipped=reason) for place, reason in self.picture.skipped]
+            parts = [*self.picture.parts.items(), *succession.gone(before, self.picture)]
+            self.picture.parts.clear()
+            for subject, part in reading.drained(parts):
+                yield self._present(state, subject, part)._replace(weight=part.rows)
+        if self.picture.disagreements:
+            raise Disagreement
+        yield from (Row(place, skipped=reason) for place, reason in self.picture.skipped)
 
     def _past(self) -> Iterator[tuple[history.Revision, Picture | str]]:
         """A commit's picture, or why it has none. A broken file counts as it was before."""
-        sheets: dict[str, Sheet] = {}
-        for revision in history.revisions([sheet.document.path for sheet in self.sheets]):
+        sheets: dict[str, tuple[Sheet, Iterable[Line]]] = {}
+        for revision in history.revisions([sheet.path for sheet in self.sheets]):
             readable = False
             for path, content in revision.contents.items():
                 try:
-                    parsed = document.parse(path, content)
-                    sheets[path] = reading.sheet(parsed, self._mapping, self._seats)
+                    value = document.parse(path, content).value
+                    sheets[path] = reading.sheet(path, value, self._mapping, self._seats)
                     readable = True
                 except BadInput as error:
                     cause = error.message.partition(". Nothing was written")[0]
@@ -198,23 +181,3 @@ def _clashes(ours: object, theirs: object) -> bool:
     if isinstance(ours, dict) and isinstance(theirs, dict):
         return any(key in theirs and theirs[key] != value for key, value in ours.items())
     return ours is not None
-
-
-def _changed(before: Picture, after: Picture) -> Iterator[tuple[str, Part]]:
-    """What is new or other, and then what has left the files without having been finished."""
-    for subject, part in after.parts.items():
-        old = before.parts[subject].fields if subject in before.parts else None
-        kept = ("title", "status", "current", "machine", "owner", "proven", "next", OF_CURRENT)
-        cleared = dict.fromkeys(key for key in old or () if key not in kept)
-        if old != part.fields:
-            back = {"status": _first_status(subject)} if old is None else {}
-            fields = cleared | ({} if subject.startswith("seat/") else back) | part.fields
-            yield subject, Part(part.place, fields, part.paths)
-    for subject, part in before.parts.items():
-        ended = part.fields.get("status") in (*task.FINISHED, goal.CLOSED)
-        if subject not in after.parts and not ended and not part.fields.get("retired"):
-            yield subject, Part(part.place, _GONE[names.type_of(subject)], part.paths)
-
-
-def _first_status(subject: str) -> str:
-    return goal.OPEN if subject.startswith("goal/") else task.TODO

@@ -107,14 +107,14 @@ def _awaits_import(replica: Replica, copy: JsonObject) -> bool:
 
 
 def _rewrite(replica: Replica, known: JsonObject, path: str, state: Index) -> None:
-    from ledger.importers.state import document, reading, rendering
+    from ledger.importers.state import document, rendering
 
     copy = known[path]
     original = document.parse(
         copy["name"], (copies.folder(replica) / copy["original"]).read_bytes()
     )
-    sheet = reading.sheet(original, {"*": copy["mapping"]})
-    content = document.saved(rendering.rendered(sheet, state), original.style)
+    value = rendering.rendered(copy["name"], original.value, copy["mapping"], state)
+    content = document.saved(value, original.style)
     digest = sha256(content).hexdigest()
     if is_edited(path, copy):
         _set_aside(replica, path)

@@ -4,13 +4,13 @@ import io
 import json
 import re
 from contextlib import suppress
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from ledger.core import limits
 from ledger.core.errors import BadInput
 from ledger.core.text import one_line
 from ledger.core.values import Json
-from ledger.intake import json_text
+from ledger.intake import documents, json_text
 from ledger.intake.source import Source, binary, encoding_of
 
 _FIRST_YAML = re.compile(r"^(?!\s*(?:#|%|---\s*(?:#.*)?$|$))\s*(?:---\s+)?(\[|-(?:\s|$))?", re.M)
@@ -27,18 +27,17 @@ class Style(NamedTuple):
 
 
 class Document(NamedTuple):
-    path: str
-    content: bytes
     value: Json
     style: Style
 
 
-def read(path: str) -> Document:
+def read(path: str, copy: IO[bytes]) -> Document:
     with binary(path) as stream:
         content = stream.read(limits.RECORD_BYTES + 1)
     if len(content) > limits.RECORD_BYTES:
         limit = limits.RECORD_BYTES // 2**20
         raise BadInput(f"{one_line(path)} is over the limit of {limit} MiB for a state file.")
+    copy.write(content)
     return parse(path, content)
 
 
@@ -47,20 +46,19 @@ def parse(path: str, content: bytes) -> Document:
         return Source(one_line(path), io.BytesIO(content))
 
     text = "".join(iter(source().read, ""))
-    name = path.lower()
-    by_name = name.endswith((".json", ".jsonl", ".ndjson"))
-    if by_name or (not name.endswith((".yaml", ".yml")) and text.lstrip()[:1] in ("{", "[")):
-        is_list = text.lstrip().startswith("[")
+    style = _style(content, text)
+    if documents.is_json(path, source()):
+        is_list = source().first_character() == "["
         values = _json_values(text, is_list, source())
-        lines = not is_list and (len(values) > 1 or name.endswith(("l", ".ndjson")))
+        lines = not is_list and (len(values) > 1 or path.lower().endswith(("l", ".ndjson")))
         syntax = "jsonl" if lines else "json"
     else:
-        values, syntax = _yaml_values(source()), "yaml"
+        values, syntax = _yaml_values(source(), len(content)), "yaml"
         is_list = bool((first := _FIRST_YAML.search(text)) and first[1])
     if not values and not is_list:
         raise BadInput(f"{one_line(path)} is empty. Nothing was written.")
     value = values if is_list or len(values) > 1 or syntax == "jsonl" else values[0]
-    return Document(path, content, value, _style(syntax, content, text))
+    return Document(value, style._replace(syntax=syntax))
 
 
 def _json_values(text: str, is_list: bool, source: Source) -> list[Json]:
@@ -71,23 +69,19 @@ def _json_values(text: str, is_list: bool, source: Source) -> list[Json]:
     return [value for _, value in json_text.values(source)]
 
 
-def _yaml_values(source: Source) -> list[Json]:
+def _yaml_values(source: Source, size: int) -> list[Json]:
+    """Aliases may add as much again as the file holds."""
     from ledger.intake import yaml_text
 
-    values = []
-    for line, untyped in yaml_text.values(source):
-        try:
-            values.append(yaml_text.typed(untyped, {}))
-        except ValueError as error:
-            raise source.error(line, str(error)) from None
-    return values
+    found = yaml_text.values(source, lambda _: {}, limits.INTENT_BYTES + 2 * size)
+    return [value for _, value in found]
 
 
-def _style(syntax: str, content: bytes, text: str) -> Style:
+def _style(content: bytes, text: str) -> Style:
     encoding = encoding_of(content)
     indented = re.search(r"^[ \t]+(?=\S)", text, re.M)
     return Style(
-        syntax,
+        "json",
         encoding,
         "\r\n" if "\r\n" in content.decode(encoding) else "\n",
         indented[0] if indented else None,

@@ -51,7 +51,8 @@ class Layout(NamedTuple):
         for label, holder in self.groups(value):
             for key, row in entries(holder):
                 around = {name: v for name, v in ((KEY, key), (GROUP, label)) if v is not None}
-                found.append(around | (row if isinstance(row, dict) else {VALUE: row}))
+                fields = row if isinstance(row, dict) else {VALUE: row}
+                found.append(around | fields if around else fields)
         return found
 
     def surroundings(self, value: Json) -> JsonObject:

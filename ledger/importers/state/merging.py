@@ -10,7 +10,7 @@ from ledger.core import names
 from ledger.core.values import Json, JsonObject, present, same
 from ledger.importers import links
 from ledger.importers.state import vocabulary as words
-from ledger.importers.state.reading import Line, Sheet, name_for
+from ledger.importers.state.reading import Line, Sheet, drained, name_for
 from ledger.importers.state.vocabulary import META
 from ledger.model import goal, task
 
@@ -47,7 +47,7 @@ def lies_in(path: str, wanted: str) -> bool:
     return (os.path.realpath(path) + "/").startswith(os.path.realpath(wanted).rstrip("/") + "/")
 
 
-@dataclass
+@dataclass(slots=True)
 class Part:
     """What the files say of one subject."""
 
@@ -69,17 +69,23 @@ class Picture:
         self.disagreements.append({"subject": subject, "field": field_, "values": values})
 
 
-def picture(sheets: list[Sheet], prefer: Preferences, exists: Callable[[str], bool]) -> Picture:
+def picture(
+    sheets: list[tuple[Sheet, Iterable[Line]]], prefer: Preferences, exists: Callable[[str], bool]
+) -> Picture:
     """`exists` says whether the ledger has a subject that the files only point to."""
     merger = _Merger(prefer, exists)
     for holds in words.KINDS:
-        copies: dict[str, dict[str, Line]] = {}
-        for sheet in (sheet for sheet in sheets if sheet.shape.holds == holds):
-            for line in sheet.lines:
-                copies.setdefault(line.name, {})[sheet.document.path] = line
-        merger.add(holds, copies)
+        lines = (line for sheet, lines in sheets if sheet.shape.holds == holds for line in lines)
+        merger.add(holds, drained(_by_name(lines)))
     merger.link()
     return merger.picture
+
+
+def _by_name(lines: Iterable[Line]) -> list[tuple[Line, ...]]:
+    copies: dict[str, tuple[Line, ...]] = {}
+    for line in lines:
+        copies[line.name] = (*copies.get(line.name, ()), line)
+    return list(copies.values())
 
 
 class _Merger:
@@ -87,12 +93,13 @@ class _Merger:
         self.picture = Picture()
         self._parts = self.picture.parts
         self._prefer, self._exists = prefer, exists
-        self._titles: dict[tuple[str, str], list[str]] = {}
+        self._titled: dict[str, dict[str, str | None]] = {}
 
-    def add(self, holds: str, copies: dict[str, dict[str, Line]]) -> None:
-        for name, lines in copies.items():
+    def add(self, holds: str, rows: Iterable[tuple[Line, ...]]) -> None:
+        for copies in rows:
+            name = copies[0].name
             subject = f"{_TYPES[holds]}/{name}"
-            part = self._agreed(subject, lines)
+            part = self._agreed(subject, {line.path: line for line in copies})
             if holds == words.CURRENT:
                 self._put_on_task(name, part)
             elif holds == words.SEATS and not part.fields["machine"]:
@@ -100,13 +107,14 @@ class _Merger:
             else:
                 self._parts[subject] = part
                 _fill_in(holds, part.fields)
-                title = names.fold(part.fields.get("title", ""))
-                self._titles.setdefault((_TYPES[holds], title), []).append(name)
 
     def _skip(self, part: Part, reason: str) -> None:
         self.picture.skipped += [(part.place, reason)] * part.rows
 
     def _agreed(self, subject: str, lines: dict[str, Line]) -> Part:
+        if len(lines) == 1:
+            (only,) = lines.values()
+            return Part(only.place, dict(only.fields), [only.path])
         flat = {path: _flat(line.fields) for path, line in lines.items()}
         winner = self._prefer.winner(subject, lines)
         best = winner or next(iter(lines))
@@ -128,12 +136,22 @@ class _Merger:
         with suppress(ValueError):
             if f"{type_}/{name_for(label)}" in self._parts:
                 return name_for(label)
-        if len(titled := self._titles.get((type_, names.fold(label)), [])) == 1:
-            return titled[0]
+        if titled := self._titles(type_).get(names.fold(label)):
+            return titled
         with suppress(ValueError):
             if self._exists(f"{type_}/{name_for(label)}"):
                 return name_for(label)
         return None
+
+    def _titles(self, type_: str) -> dict[str, str | None]:
+        """The name of the row with each title, or None where several have it."""
+        if type_ not in self._titled:
+            found = self._titled[type_] = {}
+            for subject, part in self._parts.items():
+                if names.type_of(subject) == type_:
+                    title = names.fold(part.fields.get("title", ""))
+                    found[title] = None if title in found else names.name_of(subject)
+        return self._titled[type_]
 
     def _put_on_task(self, seat: str, part: Part) -> None:
         given = dict(part.fields)
@@ -191,8 +209,8 @@ class _Merger:
             kept = [each for each in tasks[name].fields["after"] if each != other]
             tasks[name].fields["after"] = kept or None
             self._loose(name, "after", other, "it would close a loop")
-        for name in order:
-            self._parts[f"task/{name}"] = self._parts.pop(f"task/{name}")
+        for subject in map("task/{}".format, order):
+            self._parts[subject] = self._parts.pop(subject)
 
     def _linked(self, name: str, link: str, labels: list[str]) -> list[str]:
         found = []

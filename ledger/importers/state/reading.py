@@ -1,8 +1,8 @@
 """From the rows of one document to fields, spelled as the ledger spells them."""
 
 import re
-from collections.abc import Callable, Collection
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple, TypeVar
 
 from ledger.core import names
 from ledger.core.errors import BadInput
@@ -11,45 +11,61 @@ from ledger.core.values import Json, JsonObject, encode
 from ledger.importers import cells
 from ledger.importers.state import shape as shapes
 from ledger.importers.state import vocabulary as words
-from ledger.importers.state.document import Document
 from ledger.importers.state.layout import Unsure
 from ledger.importers.state.shape import Shape
 from ledger.importers.state.vocabulary import GROUP, META, plain
 from ledger.model import goal, task
 
+T = TypeVar("T")
 _DERIVED_NAME_BYTES = 72
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 """An input method that was left on types ｍａｃ－１."""
 
 
 class Line(NamedTuple):
-    """One row: as it was written, and as it is understood."""
+    """One row, as it is understood."""
 
-    place: str
-    raw: JsonObject
+    path: str
+    number: int
     name: str
     fields: JsonObject
     """One for each field that the file has a key for. Links are still as they were typed."""
 
+    @property
+    def place(self) -> str:
+        return f"{one_line(self.path)}, row {self.number}"
+
 
 class Sheet(NamedTuple):
-    document: Document
+    path: str
     shape: Shape
-    lines: list[Line]
+    others: list[str]
+    """The keys that the file has besides its rows."""
+    length: int
 
 
-def sheet(document: Document, mapping: JsonObject, seats: Collection[str] = ()) -> Sheet:
-    place = label = one_line(document.path)
+def drained(items: list[T]) -> Iterator[T]:
+    """Each item, taken out of the list. A large plan is then in memory in only one form."""
+    items.reverse()
+    while items:
+        yield items.pop()
+
+
+def sheet(
+    path: str, value: Json, mapping: JsonObject, seats: Collection[str] = ()
+) -> tuple[Sheet, list[Line]]:
+    place = label = one_line(path)
     try:
-        settings = shapes.settings_for(document.path, mapping)
-        shape = shapes.infer(document.path, document.value, settings, seats)
+        shape = shapes.infer(path, value, shapes.settings_for(path, mapping), seats)
+        rows, others = shape.layout.rows(value), list(shape.layout.surroundings(value))
+        del value
         lines: dict[str, Line] = {}
-        for number, raw in enumerate(shape.layout.rows(document.value), 1):
+        for number, raw in enumerate(drained(rows), 1):
             place = f"{label}, row {number}"
-            found = line(place, raw, shape)
+            found = Line(path, number, *_understood_row(raw, shape))
             if lines.setdefault(found.name, found) is not found:
-                twin = lines[found.name].place.rpartition(", ")[2]
-                raise ValueError(f"it and {twin} are both named {found.name}. Rename one")
+                twin = lines[found.name].number
+                raise ValueError(f"it and row {twin} are both named {found.name}. Rename one")
     except Unsure as error:
         raise BadInput(
             f"{place}: {error}. Nothing was written.\nSay so in a mapping file, and add --map FILE:"
@@ -58,11 +74,11 @@ def sheet(document: Document, mapping: JsonObject, seats: Collection[str] = ()) 
         ) from None
     except ValueError as error:
         raise BadInput(f"{place}: {error}. Nothing was written.") from None
-    return Sheet(document, shape, list(lines.values()))
+    return Sheet(path, shape, others, len(lines)), list(lines.values())
 
 
-def line(place: str, raw: JsonObject, shape: Shape) -> Line:
-    """Adds the status and priority words that it meets to `shape`."""
+def _understood_row(raw: JsonObject, shape: Shape) -> tuple[str, JsonObject]:
+    """Its name and fields. Adds the status and priority words that it meets to `shape`."""
     given: JsonObject = dict.fromkeys(f for f in shape.fields.values() if f != META)
     meta = {}
     for key, value in raw.items():
@@ -86,7 +102,7 @@ def line(place: str, raw: JsonObject, shape: Shape) -> Line:
         raise Unsure(f"it gives no {which}", "fields: {KEY: name}  # or: defaults: {name: NAME}")
     if shape.holds == words.SEATS and "machine" not in fields:
         raise Unsure("no key says which machine", "fields: {KEY: machine}")
-    return Line(place, raw, name_for(label), fields | {META: meta or None})
+    return name_for(label), fields | {META: meta or None}
 
 
 def meta_key(key: str, shape: Shape) -> str:
@@ -111,7 +127,7 @@ def _is_blank(value: Json) -> bool:
 
 def name_for(label: str) -> str:
     """An id keeps its spelling as far as a name allows. A sentence is also cut short."""
-    label = label.translate(_HALF_WIDTH)
+    label = label if label.isascii() else label.translate(_HALF_WIDTH)
     name = cells.nearest_name(label)
     if name != names.fold(label.strip()):
         name = re.sub("-{2,}", "-", name)
@@ -171,6 +187,8 @@ def _status(value: Json, shape: Shape) -> str:
     of_goal, word = shape.holds == words.GOALS, text(value) or ""
     meanings = (goal.OPEN, goal.CLOSED) if of_goal else task.STATUSES
     known = words.GOAL_STATUSES if of_goal else words.TASK_STATUSES
+    if shape.statuses.get(word) in meanings:
+        return shape.statuses[word]
     told = {plain(k): meaning for k, meaning in shape.statuses.items() if meaning in meanings}
     ticked = words.FIELDS[shape.holds]["status"].spare
     spelled = plain(word)
