@@ -9,8 +9,9 @@ from ledger.cli.writing import Write
 from ledger.core.text import counted, first_lines, one_line
 from ledger.core.values import Json, JsonObject
 from ledger.importers import sources
+from ledger.importers.rows import Row
 from ledger.importers.sources import Originals
-from ledger.importers.tally import Row, Tally, bring_in
+from ledger.importers.tally import Tally, bring_in
 from ledger.intake.upload import Upload
 
 _LISTED = 50
@@ -21,9 +22,14 @@ def originals() -> Originals:
     return click.get_current_context().with_resource(closing(Originals()))
 
 
-def run_import(write: Write, rows: Iterable[Row], read: Iterable[Upload] = ()) -> Tally:
+def run_import(
+    write: Write,
+    rows: Iterable[Row],
+    read: Iterable[Upload] = (),
+    kept_first: Iterable[Upload] = (),
+) -> Tally:
     """What was `read` is kept, if anything came of it."""
-    tally = bring_in(write.app.client, rows, write.delivery)
+    tally = bring_in(write.app.client, rows, write.delivery, kept_first)
     if tally.took_any:
         sources.keep(write.app.client, read, write.delivery)
     return tally

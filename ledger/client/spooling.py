@@ -15,7 +15,8 @@ from ledger.intake.spool import Spool
 from ledger.intake.upload import Upload
 from ledger.model import schemas
 from ledger.replica.outbox import record_hash
-from ledger.replica.replica import DiskTrouble, Replica
+from ledger.replica.replica import Replica
+from ledger.replica.trouble import DiskTrouble
 
 if TYPE_CHECKING:
     from ledger.client.chosen_ids import ChosenIds

@@ -18,13 +18,12 @@ class Change(NamedTuple):
     """The subject's meaning stays, so cites of it go on holding."""
 
     def to_json(self) -> JsonObject:
-        return present(
-            subject=self.subject,
-            version=self.version,
-            set=self.set,
-            unset=list(self.unset) or None,
-            minor=self.minor or None,
-        )
+        stored: JsonObject = {"subject": self.subject, "version": self.version, "set": self.set}
+        if self.unset:
+            stored["unset"] = list(self.unset)
+        if self.minor:
+            stored["minor"] = True
+        return stored
 
     @classmethod
     def from_json(cls, raw: Json) -> "Change":
@@ -56,8 +55,8 @@ class Receipt(NamedTuple):
 
     def to_json(self) -> JsonObject:
         if self.accepted:
-            changes = [change.to_json() for change in self.changes]
-            return present(status=self.status, changes=changes, duplicate_of=self.duplicate_of)
+            stored = {"status": self.status, "changes": list(map(Change.to_json, self.changes))}
+            return stored | {"duplicate_of": self.duplicate_of} if self.duplicate_of else stored
         return present(
             status=self.status, code=self.code, message=self.message, passed=list(self.passed)
         )

@@ -10,8 +10,8 @@ from ledger.core.state import State
 from ledger.core.text import shown
 from ledger.core.values import Json, JsonObject, present
 from ledger.importers import cells, links, standing
+from ledger.importers.rows import Row, reading
 from ledger.importers.standing import Wanted
-from ledger.importers.tally import Row, reading
 from ledger.intake import documents
 from ledger.model import task
 
@@ -86,7 +86,7 @@ class Issues:
         *,
         loops: set[tuple[str, str]],
     ) -> Row:
-        after, peek = [], self._client.replica.peek
+        after, read = [], self._client.replica.read
         beads_id = fields["meta"]["beads_id"]
         for kind, target in linked:
             other = cells.nearest_name(target)
@@ -100,10 +100,10 @@ class Issues:
         fields["current"] = bool(fields["owner"]) and self._latest[fields["owner"]][1] == name
         origin = present(source=SOURCE, id=beads_id, at=at)
         wanted = Wanted(place, f"task/{name}", fields, origin, "as it stands in beads")
-        return peek(lambda state: _unless_older(state, wanted, standing.row(state, wanted)))
+        return read(lambda state: _unless_older(state, wanted, standing.row(state, wanted)))
 
     def _was_imported(self, name: str) -> bool:
-        found = self._client.replica.peek(lambda state: state.get(f"task/{name}"))
+        found = self._client.replica.read(lambda state: state.get(f"task/{name}"))
         return bool(found and "beads_id" in found.fields.get("meta", ()))
 
     def _dangles(self, beads_id: str, kind: str, target: str, reason: str) -> None:

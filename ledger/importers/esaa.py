@@ -7,7 +7,7 @@ from typing import IO
 from ledger.core.text import shown
 from ledger.core.values import Json, JsonObject, present
 from ledger.importers import cells
-from ledger.importers.tally import Row, reading, stable_id
+from ledger.importers.rows import Row, reading, stable_id
 from ledger.intake import documents
 from ledger.intake.upload import Upload
 

@@ -7,7 +7,7 @@ from ledger.client.client import Client
 from ledger.core import limits, moments
 from ledger.core.errors import BadInput
 from ledger.core.text import one_line
-from ledger.importers.tally import Row, stable_id
+from ledger.importers.rows import Row, stable_id
 from ledger.intake import secrets
 from ledger.intake.upload import Upload
 
@@ -37,7 +37,7 @@ def rows(client: Client, folder: str) -> Iterator[Row]:
 
 
 def _is_kept(client: Client, upload: Upload) -> bool:
-    return client.replica.peek(lambda state: state.get(upload.subject)) is not None
+    return client.replica.read(lambda state: state.get(upload.subject)) is not None
 
 
 def _described(upload: Upload, path: str, place: str, actor: str) -> Upload:

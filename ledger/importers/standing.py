@@ -6,7 +6,7 @@ from ledger.core import history, names
 from ledger.core.entry import Entry
 from ledger.core.state import State, Subject
 from ledger.core.values import JsonObject, present, same
-from ledger.importers.tally import Row, stable_id
+from ledger.importers.rows import Row, stable_id
 from ledger.model import goal, task
 from ledger.rules import snapshot
 

@@ -15,8 +15,8 @@ from ledger.core.errors import BadInput, did_you_mean
 from ledger.core.text import one_line, shown
 from ledger.core.values import Json, JsonObject, encode, present
 from ledger.importers import cells, table_map
+from ledger.importers.rows import Row, reading, stable_id
 from ledger.importers.table_map import TableMap
-from ledger.importers.tally import Row, reading, stable_id
 from ledger.intake import secrets
 from ledger.model import schemas
 
@@ -78,7 +78,7 @@ class Table:
         first = self._request(steps[0], cells_, row)
         # Content counts too: seven machines' inboxes all have a row 1, and SQLite reuses ids.
         identity = stable_id(self._map.table.lower(), key, first)
-        later = [(n, s) for n, s in enumerate(steps) if n and table_map.applies(s, cells_)]
+        later = [(n, s) for n, s in enumerate(steps[1:], 1) if table_map.applies(s, cells_)]
         ids = [identity, *(stable_id(identity, step["kind"], n) for n, step in later)]
         new = [self._is_new(intent_id) for intent_id in ids]
         if not any(new):
@@ -100,7 +100,7 @@ class Table:
         return Row(place, [request for request, fresh in zip(requests, new, strict=True) if fresh])
 
     def _is_new(self, intent_id: str) -> bool:
-        entry = self._client.replica.peek(lambda state: state.entry_by_id(intent_id))
+        entry = self._client.replica.read(lambda state: state.entry_by_id(intent_id))
         return entry is None or not entry.receipt.accepted
 
     def _request(self, step: JsonObject, cells_: JsonObject, row: JsonObject) -> JsonObject:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import IO, NamedTuple
 
 from ledger.core.errors import BadInput, did_you_mean
@@ -36,16 +37,14 @@ class TableMap(NamedTuple):
 
     @classmethod
     def read(cls, path: str, copy: IO[bytes]) -> "TableMap":
-        given = documents.read_one(path, _MAP, copy)
-        if isinstance(given, dict):
-            given = {key.strip().lower(): value for key, value in given.items()}
+        given = _respelled(documents.read_one(path, _MAP, copy))
         if problem := schemas.explain(_MAP, given, "the map"):
             hint = '`ledger import sqlite --help` shows one. In YAML, quote a "{column}".'
             raise BadInput(f"{one_line(path)}: {problem}. {hint}")
         steps = [{k: v for k, v in given.items() if k in _STEP}, *given.get("then", ())]
         if bare := next(_unquoted([step.get("data") for step in steps]), None):
             raise BadInput(f'{one_line(path)}: in YAML, quote a column: "{{{shown(bare)}}}"')
-        types = {_subject_type(path, step["kind"]) for step in steps}
+        types = {_subject_type(path, step) for step in steps}
         if len(types) > 1:
             raise BadInput(f"{one_line(path)}: its kinds must all act on one type of subject.")
         zone = given.get("zone")
@@ -67,11 +66,30 @@ class TableMap(NamedTuple):
         return {column.lower() for column in named}
 
 
-def _subject_type(path: str, kind: str) -> str:
-    found = kind_named(kind)
+def _respelled(step: Json) -> Json:
+    """Keys and kinds may be typed in any case."""
+    if not isinstance(step, dict):
+        return step
+    found = {key.strip().lower(): value for key, value in step.items()}
+    if isinstance(found.get("kind"), str):
+        found["kind"] = found["kind"].strip().lower()
+    if isinstance(found.get("then"), list):
+        found["then"] = list(map(_respelled, found["then"]))
+    return found
+
+
+def _subject_type(path: str, step: JsonObject) -> str:
+    """A step that could fit no row is the map's fault, and not each row's."""
+    kind, found = step["kind"], kind_named(step["kind"])
     if found is None:
         known = did_you_mean(kind, schemas.kinds())
         raise BadInput(f"{one_line(path)}: there is no kind {shown(kind)}{known}.")
+    schema = schemas.load(kind)
+    fields = dict.fromkeys(schema["properties"], True)
+    outline = _CLOSED | {"properties": fields, "required": schema.get("required", [])}
+    whole_row = kind == "fact.set" and "data" not in step
+    if not whole_row and (problem := schemas.explain(outline, step.get("data", {}), "data")):
+        raise BadInput(f"{one_line(path)}: for {kind}, {problem}.")
     return found.subject_type
 
 
@@ -112,15 +130,19 @@ def _matches(value: Json, wanted: Json) -> bool:
 
 def filled(template: Json, row: JsonObject) -> Json:
     """A placeholder that stands alone keeps its column's type."""
+    if isinstance(template, str):
+        if column := _alone(template):
+            return row[column]
+        return _PLACEHOLDER.sub(lambda found: _as_text(row[found[1].lower()]), template)
     if isinstance(template, dict):
         return present(**{key: filled(item, row) for key, item in template.items()})
-    if isinstance(template, list):
-        return [filled(item, row) for item in template]
-    if not isinstance(template, str):
-        return template
-    if alone := _PLACEHOLDER.fullmatch(template):
-        return row[alone[1].lower()]
-    return _PLACEHOLDER.sub(lambda found: _as_text(row[found[1].lower()]), template)
+    return [filled(item, row) for item in template] if isinstance(template, list) else template
+
+
+@cache
+def _alone(template: str) -> str | None:
+    found = _PLACEHOLDER.fullmatch(template)
+    return found[1].lower() if found else None
 
 
 def _as_text(value: Json) -> str:

@@ -14,6 +14,7 @@ from ledger.intake import secrets
 FIELDS = Intent._fields[: Intent._fields.index("batch")]
 """What a user may give. The rest is filled in on the way to the writer."""
 _NESTING = (dict, list, tuple)
+_ONLY_TEXT = frozenset([str])
 
 
 def new_id() -> str:
@@ -77,10 +78,12 @@ def check_content(request: JsonObject, allowed: Sequence[str], *, slack_bytes: i
 def _check_shape(value: Json, level: int) -> None:
     if level > limits.INTENT_LEVELS:
         raise BadInput(f"the intent is nested deeper than {limits.INTENT_LEVELS} levels")
-    if isinstance(value, dict) and not set(map(type, value)) <= {str}:
-        raise BadInput("the intent is not JSON: every key must be a string")
-    for item in value.values() if isinstance(value, dict) else value:
-        if isinstance(item, _NESTING):
+    if isinstance(value, dict):
+        if not _ONLY_TEXT.issuperset(map(type, value)):
+            raise BadInput("the intent is not JSON: every key must be a string")
+        value = value.values()
+    for item in value:
+        if type(item) is not str and isinstance(item, _NESTING):
             if isinstance(item, tuple):
                 raise BadInput("the intent is not JSON: give a list, not a tuple")
             _check_shape(item, level + 1)
@@ -153,7 +156,7 @@ def _cites(cites: Json) -> dict[str, int]:
 def _origin(origin: Json, importer: str) -> JsonObject:
     if not (isinstance(origin, dict) and isinstance(origin.get("source"), str)):
         raise BadInput("origin must be an object with a source")
-    if origin.get("at") is None:
+    if origin.get("at") is None or moments.is_stamp(origin["at"]):
         return origin | {"by": importer}
     try:
         at = moments.zoned(origin["at"])

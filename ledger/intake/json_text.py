@@ -10,6 +10,7 @@ from ledger.core import limits
 from ledger.core.errors import BadInput
 from ledger.core.text import shown
 from ledger.core.values import Json, JsonObject
+from ledger.intake import slips
 from ledger.intake.source import Source
 
 # Escapes and indentation make a value's text longer than its stored form.
@@ -48,9 +49,16 @@ def parse(text: str, label: str) -> Json:
     try:
         return _DECODER.decode(text)
     except ValueError as error:
-        raise BadInput(f"{label} is not usable JSON: {error}") from None
+        slip = _slip(error) if isinstance(error, json.JSONDecodeError) else ""
+        raise BadInput(f"{label} is not usable JSON: {error}{slip}") from None
     except RecursionError:
         raise BadInput(f"{label}: {_TOO_DEEP}") from None
+
+
+def _slip(error: json.JSONDecodeError) -> str:
+    """From the last character that was understood to the start of what was not."""
+    before, after = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 80]
+    return slips.likely(f"{before}\n{after[:1]}{after[1:].lstrip()[:2]}", slips.IN_JSON)
 
 
 def values(source: Source) -> Iterator[tuple[int, Json]]:
@@ -127,4 +135,5 @@ class _Scanner:
         end = self._at + last_read if cut_short else error.pos
         line = self.line + self._text.count("\n", self._at, end)
         started = f" (in the value that starts on line {self.line})" if line != self.line else ""
-        return self._source.error(line, f"broken JSON: {error.msg.removesuffix(' at')}{started}")
+        problem = f"broken JSON: {error.msg.removesuffix(' at')}{started}"
+        return self._source.error(line, problem + _slip(error))

@@ -30,7 +30,7 @@ class Spool:
 
     def add(self, intent: Intent) -> None:
         if len(self._run) == limits.COMMIT_ENTRIES or self._run_bytes > limits.COMMIT_BYTES:
-            self._runs.append(self._store(self._run))
+            self._runs.append(self._store([each[:] for each in self._run]))
             self._run, self._run_bytes = [], 0
         self._run.append(intent)
         self._run_bytes += len(repr(intent.data)) + len(intent.why or "")
@@ -57,7 +57,8 @@ class Spool:
             )
 
     def runs(self) -> Iterator[list[Intent]]:
-        yield from map(self._load, self._runs)
+        for offset in self._runs:  # As plain tuples, which pickle several times as fast.
+            yield list(map(Intent._make, self._load(offset)))
         if self._run:
             yield self._run
 

@@ -8,15 +8,21 @@ text that was typed. Values are built from the parser's events, which bounds wha
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import YAMLError
+import yaml
+from yaml import YAMLError, events
 
 from ledger.core import limits
 from ledger.core.text import one_line, shown
 from ledger.core.values import Json, JsonObject
+from ledger.intake import slips
 from ledger.intake.source import Source
 
+_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+"""libyaml, where PyYAML was built with it. It is ten times as fast."""
+_RECENT_CHARACTERS = 64 * 1024
+_TOO_DEEP = f"it is nested deeper than {limits.INTENT_LEVELS} levels"
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|nan)", re.IGNORECASE)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -33,6 +39,10 @@ class Bare(str):
     __slots__ = ()
 
 
+_bare, _plain = lru_cache(4096)(Bare), lru_cache(4096)(str)
+"""Keys and status words come again in every row, and are then in memory once."""
+
+
 def _typed(value: Json, schema: Json) -> Json:
     """Settle the type of every bare word. Raises ValueError."""
     schema = schema if isinstance(schema, dict) else {}
@@ -41,7 +51,7 @@ def _typed(value: Json, schema: Json) -> Json:
         return {key: _typed(item, known.get(key, other)) for key, item in value.items()}
     if isinstance(value, list):
         return [_typed(item, schema.get("items")) for item in value]
-    return _typed_word(str(value), schema) if isinstance(value, Bare) else value
+    return _typed_word(_plain(value), schema) if isinstance(value, Bare) else value
 
 
 def _typed_word(word: str, schema: JsonObject) -> Json:
@@ -78,7 +88,9 @@ def _untyped(source: Source, limit_bytes: int) -> Iterator[tuple[int, Json]]:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "unreadable")
         line = mark.line + 1 if mark else builder.line
-        raise source.error(line, f"broken YAML: {one_line(str(problem), 200)}") from None
+        problem = _TOO_DEEP if "nesting depth" in str(problem) else problem
+        slip = slips.likely(builder.text_near(line), slips.IN_YAML)
+        raise source.error(line, f"broken YAML: {one_line(str(problem), 200)}{slip}") from None
     except (ValueError, AssertionError, OverflowError) as error:
         raise source.error(builder.line, one_line(str(error), 200)) from None
 
@@ -86,21 +98,29 @@ def _untyped(source: Source, limit_bytes: int) -> Iterator[tuple[int, Json]]:
 class _Builder:
     def __init__(self, source: Source, limit_bytes: int) -> None:
         self._source, self._limit = source, limit_bytes
-        self._events = YAML(typ="safe", pure=True).parse(self)
+        self._events = yaml.parse(self, _PARSER)
         self._anchors: dict[str, tuple[Json, int]] = {}
         self._spent = self._read = 0
         self.line = 1
+        self._recent, self._lines_before = "", 0
 
     def read(self, _size: int = -1) -> str:
         text = self._source.read()
         self._read += len(text)
         if self._read > 16 * self._limit:
             raise ValueError(f"it is over the limit of {self._limit // 1024} KiB")
+        self._lines_before += self._recent[:-_RECENT_CHARACTERS].count("\n")
+        self._recent = self._recent[-_RECENT_CHARACTERS:] + text
         return text.translate(_DISGUISES)
+
+    def text_near(self, line: int) -> str:
+        """That line and the one above, which is often the one at fault."""
+        end = max(line - self._lines_before, 0)
+        return "\n".join(self._recent.split("\n")[max(end - 2, 0) : end])
 
     def _next(self) -> events.Event:
         event: events.Event = next(self._events)
-        self.line = event.start_mark.line + 1
+        self.line = event.start_mark.line + 1 if event.start_mark else self.line
         return event
 
     def top_values(self) -> Iterator[tuple[int, Json]]:
@@ -139,11 +159,10 @@ class _Builder:
 
     def _node(self, event: Json, level: int) -> Json:
         if isinstance(event, events.ScalarEvent):
-            text = event.value.translate(_UNDISGUISE)
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-            return Bare(text) if not event.style and event.tag != _STANDARD + "str" else text
+            text = event.value if event.value.isascii() else event.value.translate(_UNDISGUISE)
+            return _bare(text) if not event.style and event.tag != _STANDARD + "str" else text
         if level > limits.INTENT_LEVELS:
-            raise ValueError(f"it is nested deeper than {limits.INTENT_LEVELS} levels")
+            raise ValueError(_TOO_DEEP)
         if isinstance(event, events.MappingStartEvent):
             return self._mapping(level)
         items = []
@@ -167,5 +186,5 @@ class _Builder:
                         raise ValueError("<< merges mappings only")
                     merged = base | merged
             else:
-                own[str(key)] = value
-        return merged | own
+                own[_plain(key)] = value
+        return merged | own if merged else own

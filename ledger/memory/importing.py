@@ -6,8 +6,8 @@ from ledger.client.client import Client
 from ledger.core.state import State
 from ledger.core.text import entries, one_line
 from ledger.core.values import JsonObject, present
+from ledger.importers.rows import Row, stable_id
 from ledger.importers.sources import Originals
-from ledger.importers.tally import Row, stable_id
 from ledger.memory import archive, hosts, sightings
 from ledger.memory.archive import Archive
 from ledger.memory.sightings import Sighting

@@ -4,23 +4,22 @@ A rewind is not a shorter truth. The index and `refs/ledger/verified` both name 
 this clone wrote or checked. Reads and decisions use that, and `main` is judged against it.
 """
 
-import errno
 import os
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from ledger.core.errors import Unsettled
 from ledger.index import database
 from ledger.index.index import Index
 from ledger.model import machine
-from ledger.replica import identity, lock
+from ledger.replica import identity, lock, trouble
 from ledger.replica.identity import Identity
 from ledger.replica.place import Place
+from ledger.replica.trouble import DiskTrouble, IndexDiscarded
 from ledger.replica.voice import Voice
 from ledger.store import locks
 from ledger.store.refs import MAIN, VERIFIED
@@ -31,16 +30,7 @@ if TYPE_CHECKING:
     from ledger.replica.worktree import HandEdit
 
 T = TypeVar("T")
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _READ_PATIENCE_SECONDS = 2
-
-
-class IndexDiscarded(Unsettled):
-    """The index was corrupt. The next attempt rebuilds it."""
-
-
-class DiskTrouble(Unsettled):
-    code = "disk"
 
 
 class Replica(Place):
@@ -129,8 +119,11 @@ class Replica(Place):
 
     def peek(self, question: Callable[[Index], T]) -> T:
         """Ask the index as it stands, after an earlier read. For a question asked many times."""
-        with self._threads, self._explaining_failures():
-            return question(self._index) if self._index else self.read(question, quietly=True)
+        with self._threads:
+            if self._index is None or self._is_within():
+                return self.read(question, quietly=True)
+            with self._explaining_failures():
+                return question(self._index)
 
     @contextmanager
     def reading(self, *, quietly: bool = False) -> Iterator[Index]:
@@ -243,22 +236,8 @@ class Replica(Place):
         if catching_up:
             self.breach = catch_up.run(self)
 
-    @contextmanager
-    def _explaining_failures(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            if database.is_corrupt(error):
-                self.discard_index()
-                raise IndexDiscarded("the index was corrupt and is discarded. Ask again.") from None
-            if not isinstance(error, sqlite3.OperationalError):
-                raise
-            raise DiskTrouble(_disk_advice(self.index_path, str(error))) from None
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            where = self.root if error.errno in _NO_ROOM else error.filename or self.root
-            raise DiskTrouble(_disk_advice(where, error.strerror or str(error))) from None
+    def _explaining_failures(self) -> AbstractContextManager[None]:
+        return trouble.explained(self.root, self.index_path, self.discard_index)
 
     def refresh(
         self, *, thorough: bool = False, leave_edits: bool = False, also_old: str | None = None
@@ -270,10 +249,3 @@ class Replica(Place):
         from ledger.replica import catch_up
 
         return catch_up.work_tree(self, thorough, leave_edits, also_old)
-
-
-def _disk_advice(where: object, cause: str) -> str:
-    return (
-        f"cannot write {where}: {cause}. Nothing acknowledged is lost. "
-        "Make room or mend the permissions, then ask again."
-    )

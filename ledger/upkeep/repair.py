@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from ledger.replica import catch_up
-from ledger.replica.replica import IndexDiscarded, Replica
+from ledger.replica.replica import Replica
+from ledger.replica.trouble import IndexDiscarded
 from ledger.store.refs import MAIN, VERIFIED
 from ledger.upkeep.salvage import salvage
 from ledger.writer.write import turn

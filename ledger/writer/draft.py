@@ -64,8 +64,8 @@ class Draft:
         last = self.state.entry(self.state.head.seq) if unit[0].batch else None
         if last and last.intent.batch == unit[0].batch:  # The guard would read the two as one.
             fresh = {key: each._replace(batch=next(iter(fresh))) for key, each in fresh.items()}
-        before = {intent.subject: self.state.get(intent.subject) for intent in fresh.values()}
         undecided, now = list(fresh.values()), at or clock.now()
+        before = {intent.subject: self.state.get(intent.subject) for intent in undecided}
         decided = settle(undecided, self.state, now, log_duplicates=delivered) if fresh else []
         for entry in decided:
             results[entry.intent.id] = self._result(entry)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ledger.replica import lock
-from ledger.replica.replica import IndexDiscarded, Replica
+from ledger.replica.replica import Replica
+from ledger.replica.trouble import IndexDiscarded
 from ledger.store import locks, packing, refs
 from ledger.writer.draft import Draft
 from ledger.writer.landing import drafting, require_writer

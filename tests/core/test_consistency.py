@@ -5,6 +5,7 @@ import re
 import click
 import pytest
 
+from ledger import Ledger, NotFound
 from tests import reference
 from tests.harness import cli, settle
 
@@ -136,3 +137,22 @@ def test_placing_a_seat_on_a_machine_that_the_fleet_lacks_is_noticed(world):
     assert writer("seat place amai mac-2").err == ""
     assert writer("seat place later mac-7").err == ""
     assert "did you mean mac-2?" in writer("seat place bo mac2").err
+
+
+def test_no_command_writes_among_the_ledgers_own_files(ledger):
+    ledger("remember", "db-2 is slow")
+    for folder in (".git/hooks", "State", "log/0000"):
+        place = ledger.path / folder
+        for command in ("memory export --format hermes", "board --out", "export state --out"):
+            assert "ledger" in ledger(command, place / "x", exits=2).said
+        assert not (place / "x").exists()
+
+
+def test_the_next_task_is_the_same_from_python(ledger):
+    ledger("goal set launch Launch")
+    ledger("task add deploy Deploy --goal launch")
+    with Ledger(ledger.path, actor="amai") as handle:
+        with pytest.raises(NotFound, match="did you mean goal/launch"):
+            handle.claim_next(goal="lanch")
+        assert handle.claim_next(goal="Goal/Launch").subject == "task/deploy"
+        assert handle.claim_next(goal="launch") is None

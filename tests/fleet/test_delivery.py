@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ledger.store.refs import Refs
 from tests import forgery
 from tests.fleet.conftest import assert_one_log, cut_off, eventually
 from tests.harness import Repo, process, settle
@@ -227,3 +228,27 @@ def test_a_follower_on_an_older_release_reads_and_delivers_but_does_not_decide(w
     for refusal in (writer("fact set a 1", exits=3), follower("takeover --force --why x", exits=3)):
         assert "Upgrade" in refusal.err and "damaged" not in refusal.err
     assert_one_log(writer, follower)
+
+
+def test_a_line_without_an_id_does_not_make_each_round_a_write(world, monkeypatch):
+    hub, writer, _ = world.fleet()
+    plant_inbox(world, hub, "0bad", {"outbox/1.jsonl": "not json\n" + line("fine")})
+    assert writer.json("sync")["decided"] == 1
+    monkeypatch.setattr("ledger.fleet.drain.write", lambda *_: pytest.fail("it took a turn"))
+    assert "without an id" in writer("sync").err
+
+
+def test_a_follower_that_dies_as_it_heals_still_reports_once(world, monkeypatch):
+    _, writer, follower = world.fleet()
+    follower.sh("echo {} > x; mv -f x state/goal.json; git -c core.hooksPath= commit -qam edit")
+    advance = Refs.advance
+
+    def dying(*arguments):
+        advance(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as crashing:
+        crashing.setattr(Refs, "advance", dying)
+        follower("sync", exits=130)
+    settle(writer, follower)
+    assert [entry["intent"]["kind"] for entry in writer.entries()].count("ledger.heal") == 1

@@ -164,6 +164,14 @@ def test_an_export_never_overwrites_an_outside_edit_unseen(amai):
     amai("memory export --format openclaw", amai.path / "state/seats/amai", exits=2)
 
 
+def test_each_file_of_an_imported_folder_is_kept(amai):
+    write("home/memories/MEMORY.md", "db-2 is slow\r\n")
+    write("home/memories/USER.md", "likes short answers\n")
+    amai("import memory home")
+    assert amai("record get MEMORY.md").out == "db-2 is slow\r\n"
+    assert amai("record get USER.md").out == "likes short answers\n"
+
+
 def test_an_export_waits_for_the_lock_of_hermes(amai, monkeypatch):
     amai("remember ours")
     monkeypatch.setattr("ledger.replica.lock.patience", lambda: 0.05)

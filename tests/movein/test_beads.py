@@ -107,6 +107,12 @@ def test_a_rerun_keeps_the_source_that_a_crash_left_out(ledger, tmp_path, monkey
     assert "".join(parts) == source.read_text()
 
 
+def test_a_piped_export_is_kept_byte_for_byte(ledger):
+    piped = "\ufeff" + json.dumps(issue("a")) + "\r\n"
+    assert counts(ledger.json("import beads -", stdin=piped)) == (1, 0, 0)
+    assert ledger("record get stdin.txt").out == piped
+
+
 def test_a_follower_may_ask_twice(world, tmp_path):
     _, writer, follower = world.fleet()
     source = lines(tmp_path / "i.jsonl", [issue("a"), issue("b", "a")])

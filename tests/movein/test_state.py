@@ -163,6 +163,42 @@ def test_a_mapping_settles_it_and_the_inferred_one_is_a_mapping(ledger, tmp_path
     assert counts(ledger.json("import state", file, "--map", printed)) == (0, 1, 0)
 
 
+def test_a_mappings_own_words_may_be_typed_in_any_case(ledger, tmp_path):
+    file = save(tmp_path / "board.json", [{"Ref": "a", "Lane": "Nearly"}])
+    mapping = "board.json: {Holds: TASKS, Fields: {Ref: Name, Lane: ｓｔａｔｕｓ}, statuses: "
+    ledger(
+        "import state", file, "--map", save(tmp_path / "m.yaml", mapping + "{Nearly: In Progress}}")
+    )
+    assert ledger.fields("task/a")["status"] == "in_progress"
+
+
+def test_a_yaml_plan_may_be_longer_than_an_intent_but_its_aliases_not_much(ledger, tmp_path):
+    rows = "".join(f"  - {{id: t{n}, title: T, notes: {'x' * 3000}}}\n" for n in range(100))
+    file = save(tmp_path / "plan.yaml", f"tasks:\n{rows}")
+    assert counts(ledger.json("import state", file)) == (100, 0, 0)
+    bomb = "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+    file = save(tmp_path / "bomb-plan.yaml", f"a0: &a0 x\n{bomb}")
+    assert "aliases" in ledger("import state", file, exits=2).said
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("plan.yaml", "```yaml\n- id: a\n```", "Markdown fence"),
+        ("plan.yaml", "tasks:\n\t- id: a", "with a tab"),
+        ("plan.yaml", "- id: a\n" * 20_000 + "- id:\u00a0b\n  title: B", "no-break"),
+        ("plan.json", "```json\n[]\n```", "Markdown fence"),
+        ("plan.json", '{"a": "A",\n // later\n "b": "B"}', "no comments"),
+        ("plan.json", '{"a": "A",\n}', "comma"),
+        ("plan.json", '{"a"： "A"}', "full-width"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_slip_of_typing_is_named(ledger, tmp_path, name, text, cause):
+    said = ledger("import state", save(tmp_path / name, text), exits=2).said
+    assert cause in said.partition("likely cause")[2]
+
+
 def test_a_seats_own_file_is_known_by_its_folder(ledger, tmp_path):
     save(tmp_path / "old/current.json", {"amai": "mac-1"})
     save(tmp_path / "old/amai/current-task.json", {"proven": "it builds", "next": "test it"})

@@ -76,6 +76,7 @@ def test_a_reused_id_is_a_new_row_and_one_bad_row_holds_up_no_other(ledger, inbo
         ("message.send", "message.sent", "no kind message.sent"),
         ('"{Sender}"', "{sender}", "quote"),
         ('"{body}"', "{body}", "quote"),
+        ("text:", "txet:", "data has no field txet"),
     ],
 )
 def test_a_bad_map_names_its_fault(ledger, inbox, old, new, cause):

@@ -1,14 +1,10 @@
-from collections.abc import Iterator
-
 import click
 
 from ledger.cli.app import Command
 from ledger.cli.importing import originals, report, run_import
 from ledger.cli.writing import Write, delivers
-from ledger.importers import sources
 from ledger.importers.table import Table
 from ledger.importers.table_map import TableMap
-from ledger.importers.tally import Row
 
 
 @click.command("sqlite", cls=Command)
@@ -34,10 +30,4 @@ def command(write: Write, database: str, map_file: str) -> None:
     client, map_read, rows_read = write.app.client, originals(), originals()
     mapped = TableMap.read(map_file, map_read.copy_of(map_file))
     table = Table(client, database, mapped, rows_read.copy_of(f"{database}.{mapped.table}.jsonl"))
-
-    def rows_then_source() -> Iterator[Row]:
-        # The source goes first: a rerun after a crash no longer reads what was imported.
-        yield from table.rows()
-        sources.keep(client, rows_read, write.delivery)
-
-    report(write, run_import(write, rows_then_source(), map_read))
+    report(write, run_import(write, table.rows(), map_read, kept_first=rows_read))

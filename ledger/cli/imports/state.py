@@ -7,16 +7,16 @@ from ledger import duties
 from ledger.cli import importing
 from ledger.cli.app import App, Command
 from ledger.cli.writing import Write, delivers
-from ledger.core.errors import BadInput
 from ledger.core.text import counted, one_line, shown
 from ledger.core.values import JsonObject
 from ledger.importers import sources
+from ledger.importers.rows import Row
 from ledger.importers.sources import Originals
-from ledger.importers.state import copies, cutover, merging, rendering, shape
+from ledger.importers.state import copies, cutover, mapping_file, preferences, rendering
 from ledger.importers.state.arrival import Arrival, Disagreement
 from ledger.importers.state.finding import files_in
 from ledger.importers.state.reading import Sheet
-from ledger.importers.tally import Row, Tally, bring_in
+from ledger.importers.tally import Tally, bring_in
 
 
 @click.command("state", cls=Command)
@@ -55,9 +55,9 @@ def command(
     originals = [path for path in found if os.path.realpath(path) not in cut_over]
     for path in originals if cut else ():
         cutover.require_replaceable(client.replica, path)
-    mapping = shape.read_mapping(map_file) if map_file else {}
+    mapping = mapping_file.read(map_file) if map_file else {}
     read = importing.originals()
-    arrival = Arrival(client, originals, read, mapping, _preferences(prefer, found))
+    arrival = Arrival(client, originals, read, mapping, preferences.among(found, prefer))
     inferred = {sheet.path: sheet.shape.to_mapping() for sheet in arrival.sheets}
     explained = [line for sheet in arrival.sheets for line in _in_words(sheet)]
     reason = "the file is cut over: it is a copy of the ledger's state"
@@ -77,13 +77,6 @@ def command(
     importing.report(write, tally, explained, after, **more)
     if cut and len(replaced) < len(originals):
         write.app.exit_status = 1
-
-
-def _preferences(choices: tuple[str, ...], paths: list[str]) -> merging.Preferences:
-    for _, wanted in map(merging.Preferences.split, choices):
-        if not any(merging.lies_in(path, wanted) for path in (*paths, merging.LEDGER)):
-            raise BadInput(f"--prefer {one_line(wanted)} names none of the files being imported.")
-    return merging.Preferences(choices)
 
 
 def _in_words(sheet: Sheet) -> list[str]:

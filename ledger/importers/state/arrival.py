@@ -12,13 +12,14 @@ from ledger.core.state import State
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject
 from ledger.importers import standing
+from ledger.importers.rows import Row, stable_id
 from ledger.importers.sources import Originals
 from ledger.importers.standing import Wanted
 from ledger.importers.state import document, history, merging, reading, shape, succession
 from ledger.importers.state import vocabulary as words
-from ledger.importers.state.merging import LEDGER, OF_CURRENT, Part, Picture, Preferences
+from ledger.importers.state.merging import OF_CURRENT, Part, Picture
+from ledger.importers.state.preferences import LEDGER, Preferences
 from ledger.importers.state.reading import Line, Sheet
-from ledger.importers.tally import Row, stable_id
 
 SOURCE = "state"
 

@@ -1,50 +1,21 @@
 """Joining several copies, and the four kinds of file, into one picture of each subject."""
 
-import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ledger.core import names
 from ledger.core.values import Json, JsonObject, present, same
 from ledger.importers import links
 from ledger.importers.state import vocabulary as words
+from ledger.importers.state.preferences import Preferences
 from ledger.importers.state.reading import Line, Sheet, drained, name_for
 from ledger.importers.state.vocabulary import META
 from ledger.model import goal, task
 
 OF_CURRENT = "current_task"
 """The key in a task's `meta` for the unknown fields of its row in current-task.json."""
-LEDGER = "ledger"
 _TYPES = {words.SEATS: "seat", words.GOALS: "goal", words.TASKS: "task", words.CURRENT: "seat"}
-
-
-class Preferences(NamedTuple):
-    """Which copy wins: each choice is PATH or SUBJECT=PATH, and the first that applies counts."""
-
-    choices: Sequence[str] = ()
-
-    def winner(self, subject: str, paths: Iterable[str]) -> str | None:
-        paths = list(paths)
-        for only, wanted in sorted(map(self.split, self.choices), key=lambda c: c[0] is None):
-            found = [path for path in paths if lies_in(path, wanted)]
-            if only in (None, subject) and found:
-                return found[0]
-        return None
-
-    @staticmethod
-    def split(choice: str) -> tuple[str | None, str]:
-        subject, equals, path = choice.partition("=")
-        if not equals or os.path.exists(choice):
-            return None, choice
-        return names.subject(subject), path
-
-
-def lies_in(path: str, wanted: str) -> bool:
-    if LEDGER in (path, wanted):
-        return path == wanted
-    return (os.path.realpath(path) + "/").startswith(os.path.realpath(wanted).rstrip("/") + "/")
 
 
 @dataclass(slots=True)

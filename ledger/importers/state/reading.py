@@ -9,6 +9,7 @@ from ledger.core.errors import BadInput
 from ledger.core.text import one_line, shown
 from ledger.core.values import Json, JsonObject, encode
 from ledger.importers import cells
+from ledger.importers.state import mapping_file
 from ledger.importers.state import shape as shapes
 from ledger.importers.state import vocabulary as words
 from ledger.importers.state.layout import Unsure
@@ -56,7 +57,7 @@ def sheet(
 ) -> tuple[Sheet, list[Line]]:
     place = label = one_line(path)
     try:
-        shape = shapes.infer(path, value, shapes.settings_for(path, mapping), seats)
+        shape = shapes.infer(path, value, mapping_file.settings_for(path, mapping), seats)
         rows, others = shape.layout.rows(value), list(shape.layout.surroundings(value))
         del value
         lines: dict[str, Line] = {}

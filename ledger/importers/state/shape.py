@@ -2,41 +2,16 @@
 
 import os
 from collections.abc import Collection
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ledger.core import names
-from ledger.core.errors import BadInput
-from ledger.core.text import one_line, shown
+from ledger.core.text import shown
 from ledger.core.values import Json, JsonObject, present
 from ledger.importers.state import layout as layouts
 from ledger.importers.state import vocabulary as words
 from ledger.importers.state.layout import Layout, Unsure
 from ledger.importers.state.vocabulary import GROUP, KEY, META, VALUE, plain
-from ledger.intake import documents
-from ledger.model import goal, schemas, task
 
-_TEXTS = {"type": "object", "additionalProperties": {"type": "string"}}
-_ALL_FIELDS = sorted({META, *(field for fields in words.FIELDS.values() for field in fields)})
-_SETTINGS = {
-    "holds": {"enum": list(words.KINDS)},
-    "rows": {"type": "array", "items": {"type": "string"}},
-    "fields": {"type": "object", "additionalProperties": {"enum": _ALL_FIELDS}},
-    "statuses": {
-        "type": "object",
-        "additionalProperties": {"enum": [*task.STATUSES, goal.OPEN, goal.CLOSED]},
-    },
-    "priorities": {"type": "object", "additionalProperties": {"type": "integer"}},
-    "defaults": _TEXTS | {"propertyNames": {"enum": _ALL_FIELDS}},
-}
-_MAPPING = {
-    "type": "object",
-    "additionalProperties": {
-        "type": "object",
-        "properties": _SETTINGS,
-        "additionalProperties": False,
-    },
-}
 _INHERITED = {words.SEATS: "machine", words.TASKS: "goal", words.CURRENT: "name"}
 
 
@@ -54,24 +29,6 @@ class Shape(NamedTuple):
         """As a mapping file would say it."""
         rest = {name: getattr(self, name) or None for name in self._fields[2:]}
         return present(holds=self.holds, rows=self.layout.path, **rest)
-
-
-def read_mapping(path: str) -> JsonObject:
-    mapping = documents.read_one(path, _MAPPING)
-    if problem := schemas.explain(_MAPPING, mapping, "the mapping"):
-        raise BadInput(f"{one_line(path)}: {problem}. Its keys are file names, or patterns.")
-    return dict(mapping)
-
-
-def settings_for(path: str, mapping: JsonObject) -> JsonObject:
-    """Of every pattern that matches the end of `path`. Later ones win."""
-    found: JsonObject = {}
-    whole = names.fold(os.path.abspath(path))
-    for pattern, settings in mapping.items():
-        if pattern == path or fnmatchcase(whole, "*/" + names.fold(pattern).lstrip("/")):
-            for name, value in settings.items():
-                found[name] = found.get(name, {}) | value if isinstance(value, dict) else value
-    return found
 
 
 def kind_by_name(path: str) -> str | None:
