@@ -21,8 +21,12 @@ for segment in sorted(pathlib.Path(sys.argv[1], "log").rglob("*.jsonl")):
 def run(bench: Bench) -> None:
     _batch(bench, "facts", fact, 5000)
     _batch(bench, "tasks", task, 2000)
-    for entries in (100_000, 1_000_000) if bench.long else (100_000,):
-        _whole_log(bench, entries)
+    small = _whole_log(bench, 100_000)
+    for work, took in _whole_log(bench, 1_000_000).items() if bench.long else ():
+        label = f"{work}, for each entry, at 1,000,000 against 100,000"
+        bench.row(
+            label, f"{took / small[work] / 10:.2f}×", "linear: ≤ 1.3×", took <= 13 * small[work]
+        )
     _disk(bench)
 
 
@@ -37,20 +41,20 @@ def _batch(bench: Bench, noun: str, make: Callable[[str], dict[str, Any]], targe
     bench.row(f"A batch of {BATCH:,} {noun}", measured, wanted, met and peak < 200)
 
 
-def _whole_log(bench: Bench, entries: int) -> None:
+def _whole_log(bench: Bench, entries: int) -> dict[str, float]:
     path, clone = bench.seeded(entries), bench.folder / bench.unique("clone")
     execute(["git", "clone", "--quiet", path, clone])
-    (bare,) = bench.medians([sys.executable, "-c", BARE_LOOP, path], repeats=1)
+    (bare,) = bench.medians([sys.executable, "-c", BARE_LOOP, path], repeats=3)
     verify, verify_peak = timed_with_memory(bench.cli(path, "verify"))
     first, first_peak = timed_with_memory(bench.cli(clone, "show", "task/t7"))
+    restore = seconds([LEDGER, "restore", path, bench.folder / bench.unique("restored")])
     of = "a bare loop that hashes and parses each line"
     bench.ratio(f"`verify` of {entries:,} entries", verify, bare, of, 6)
     bench.ratio("The first read in a fresh clone of it", first, bare, "that loop", 8)
     peak = max(verify_peak, first_peak)
     bench.row("Peak memory of those", f"{peak:.0f} MB", "< 300 MB", peak < 300)
-    if entries == 100_000:
-        took = seconds([LEDGER, "restore", path, bench.folder / bench.unique("restored")])
-        bench.row("`restore` of it", span(took))
+    bench.row("`restore` of it", span(restore))
+    return {"`verify`": verify, "The first read": first, "`restore`": restore}
 
 
 def _disk(bench: Bench) -> None:

@@ -1,6 +1,9 @@
 """A write and a read: against Python's own start-up, and against the size of the ledger."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import BASELINE, Bench, task, timed_with_memory
@@ -22,7 +25,10 @@ def run(bench: Bench) -> None:
     if bench.long:
         _against_size(bench, small, 1_000_000, megabytes=60)
     _wide(bench, small)
-    _upkeep(bench, bench.seeded(100_000))
+    large = bench.seeded(100_000)
+    with _with_hub(bench, large), _with_hub(bench, small):
+        _upkeep(bench, large)
+        _rounds(bench, large, small)
 
 
 def _against_size(bench: Bench, small: Path, entries: int, megabytes: int) -> None:
@@ -57,11 +63,17 @@ def _wide(bench: Bench, small: Path) -> None:
     bench.ratio("A write beside 10,000 records", times[2], times[0], "the small case", 2)
 
 
-def _upkeep(bench: Bench, path: Path) -> None:
+@contextmanager
+def _with_hub(bench: Bench, path: Path) -> Iterator[None]:
     hub = bench.folder / bench.unique("hub")
     execute(["git", "init", "--quiet", "--bare", "--initial-branch=main", hub])
     execute(["git", "-C", path, "remote", "add", "origin", hub])
     execute(bench.cli(path, "backup", "--timeout", 600))
+    yield
+    execute(["git", "-C", path, "remote", "remove", "origin"])
+
+
+def _upkeep(bench: Bench, path: Path) -> None:
     (idle,) = bench.medians(bench.cli(path, "backup"))
 
     def commit() -> None:
@@ -74,4 +86,12 @@ def _upkeep(bench: Bench, path: Path) -> None:
     write, guarded = bench.medians(bench.write(path), commit)
     bench.ratio("A backup with nothing new, at 100,000 entries", idle, write, "a write", 3)
     bench.ratio("The guard on a person's commit there", guarded, write, "a write", 3)
-    execute(["git", "-C", path, "remote", "remove", "origin"])
+
+
+def _rounds(bench: Bench, large: Path, small: Path) -> None:
+    def write_and_sync(path: Path) -> None:
+        bench.write(path)()
+        execute(bench.cli(path, "sync"))
+
+    times = bench.medians(partial(write_and_sync, large), partial(write_and_sync, small))
+    bench.ratio("A write and a `sync` there", times[0], times[1], "that at 1,000", 1.2)

@@ -67,19 +67,29 @@ async def over_mcp(bench: Bench) -> None:
 
 
 def imports(bench: Bench) -> None:
-    """Each against a batch of what it makes."""
-    batches = {"facts": _batch(bench, harness.fact), "tasks": _batch(bench, harness.task)}
+    """Each against a batch of what it makes. A batch of facts is short enough to take turns."""
+    table = ("sqlite", _inbox(bench), "--map", _saved(bench, _MAP))
+    turns = [(*_imported(bench, *table), _batch(bench, harness.fact)) for _ in range(3)]
+    _compare(bench, "a SQLite table", "facts", *map(statistics.median, zip(*turns, strict=True)))
     sources = {
-        "a SQLite table": ("facts", "sqlite", _inbox(bench), "--map", _saved(bench, _MAP)),
-        "a beads export": ("tasks", "beads", _lines(bench, map(_issue, range(ROWS)))),
-        "a Task Plan in JSON": ("tasks", "state", _plan_in_json(bench)),
-        "a Task Plan in YAML": ("tasks", "state", _plan_in_yaml(bench)),
+        "a beads export": ("beads", _lines(bench, map(_issue, range(ROWS)))),
+        "a Task Plan in JSON": ("state", _plan_in_json(bench)),
+        "a Task Plan in YAML": ("state", _plan_in_yaml(bench)),
     }
-    for source, (makes, *arguments) in sources.items():
-        took, peak = harness.timed_with_memory(bench.cli(bench.empty(), "import", *arguments))
-        work = f"Importing {ROWS:,} rows from {source}"
-        bench.ratio(work, took, batches[makes], f"a batch of as many {makes}", 2)
-        bench.row("Its peak memory", f"{peak:.0f} MB", "≤ 200 MB", peak <= 200)
+    batch = _batch(bench, harness.task)
+    for source, arguments in sources.items():
+        _compare(bench, source, "tasks", *_imported(bench, *arguments), batch)
+
+
+def _imported(bench: Bench, *arguments: object) -> tuple[float, float]:
+    return harness.timed_with_memory(bench.cli(bench.empty(), "import", *arguments))
+
+
+def _compare(bench: Bench, source: str, makes: str, *figures: float) -> None:
+    took, peak, batch = figures
+    work = f"Importing {ROWS:,} rows from {source}"
+    bench.ratio(work, took, batch, f"a batch of as many {makes}", 2)
+    bench.row("Its peak memory", f"{peak:.0f} MB", "≤ 200 MB", peak <= 200)
 
 
 def _batch(bench: Bench, make: Callable[[str], object]) -> float:
