@@ -70,7 +70,8 @@ def _command(
                 for each in find(state, everything)
             ]
 
-        answer(app, read(app, at, rows), columns, f"No {'' if everything else 'such '}{type_}s.")
+        hint = "" if everything else " --all adds any that have ended."
+        answer(app, read(app, at, rows), columns, f"No {type_}s.{hint}")
 
     return command
 

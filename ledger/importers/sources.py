@@ -14,6 +14,7 @@ from ledger.intake.upload import Upload, file_name
 
 PART_BYTES = limits.COMMIT_BYTES
 """A longer source is kept in parts, so that memory stays flat. `cat` joins them again."""
+WHY = "the source of an import"
 _IN_MEMORY_BYTES = 256 * 1024
 
 
@@ -62,15 +63,16 @@ def keep(client: Client, uploads: Iterable[Upload], delivery: Delivery) -> bool:
 
 
 def _keep_one(client: Client, upload: Upload, delivery: Delivery) -> str | None:
-    if delivery.dry_run or client.replica.read(lambda s: s.get(upload.subject), quietly=True):
+    if client.replica.read(lambda s: s.get(upload.subject), quietly=True):
         return None
-    envelope = {"why": "the source of an import"}
+    envelope = {"why": WHY}
     if not client.replica.is_writer:  # Or each rerun would put it in the outbox once more.
         asked = f"{client.actor}\n{upload.name}\n{upload.sha256}".encode()
         envelope["id"] = sha256(asked).hexdigest()[:32]
     results: list[Result] = []
     try:
-        client.write([upload._replace(envelope=envelope)], results.append, Delivery(offline=True))
+        at_once = Delivery(dry_run=delivery.dry_run, offline=True)
+        client.write([upload._replace(envelope=envelope)], results.append, at_once)
     except BadInput as error:
         return error.message.removesuffix(" Nothing was written.")
     return (results[0].message or "").partition("\n")[0] if results[0].code else None

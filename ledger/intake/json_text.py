@@ -56,9 +56,11 @@ def parse(text: str, label: str) -> Json:
 
 
 def _slip(error: json.JSONDecodeError) -> str:
-    """From the last character that was understood to the start of what was not."""
-    before, after = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 80]
-    return slips.likely(f"{before}\n{after[:1]}{after[1:].lstrip()[:2]}", slips.IN_JSON)
+    if not error.msg.startswith("Expecting"):  # Within a string, any character may be meant.
+        return ""
+    before, after = error.doc[: error.pos], error.doc[error.pos : error.pos + 80]
+    is_trailing = after[:1] in ("}", "]")
+    return slips.likely((before.rstrip() if is_trailing else before)[-1:] + after, slips.IN_JSON)
 
 
 def values(source: Source) -> Iterator[tuple[int, Json]]:

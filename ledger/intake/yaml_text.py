@@ -9,9 +9,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-
-import yaml
-from yaml import YAMLError, events
+from typing import Any, NamedTuple
 
 from ledger.core import limits
 from ledger.core.text import one_line, shown
@@ -19,10 +17,9 @@ from ledger.core.values import Json, JsonObject
 from ledger.intake import slips
 from ledger.intake.source import Source
 
-_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-"""libyaml, where PyYAML was built with it. It is ten times as fast."""
 _RECENT_CHARACTERS = 64 * 1024
-_TOO_DEEP = f"it is nested deeper than {limits.INTENT_LEVELS} levels"
+Event = Any
+_NODES = ("Scalar", "Alias", "MappingStart")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|nan)", re.IGNORECASE)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -68,11 +65,35 @@ def _typed_word(word: str, schema: JsonObject) -> Json:
     return word
 
 
+class Parser(NamedTuple):
+    events: Callable[[Any], Iterator[Event]]
+    error: type[Exception]
+
+
+def thorough() -> Parser:
+    """YAML 1.2, in pure Python. It is the authority."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    return Parser(YAML(typ="safe", pure=True).parse, YAMLError)
+
+
+def quick() -> Parser:
+    """libyaml, which is ten times as fast, and refuses a few rare forms that are valid."""
+    import yaml
+
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    return Parser(lambda stream: yaml.parse(stream, loader), yaml.YAMLError)
+
+
 def values(
-    source: Source, schema_for: Callable[[Json], Json], limit_bytes: int = limits.INTENT_BYTES
+    source: Source,
+    schema_for: Callable[[Json], Json],
+    limit_bytes: int = limits.INTENT_BYTES,
+    parser: Callable[[], Parser] = thorough,
 ) -> Iterator[tuple[int, Json]]:
     """Each document with its first line. A list at the top gives its items."""
-    for line, untyped in _untyped(source, limit_bytes):
+    for line, untyped in _untyped(source, limit_bytes, parser()):
         try:
             value = _typed(untyped, schema_for(untyped))
         except (ValueError, RecursionError) as error:
@@ -80,25 +101,29 @@ def values(
         yield line, value
 
 
-def _untyped(source: Source, limit_bytes: int) -> Iterator[tuple[int, Json]]:
-    builder = _Builder(source, limit_bytes)
+def _untyped(source: Source, limit_bytes: int, parser: Parser) -> Iterator[tuple[int, Json]]:
+    builder = _Builder(source, limit_bytes, parser)
     try:
         yield from builder.top_values()
-    except YAMLError as error:
+    except parser.error as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "unreadable")
         line = mark.line + 1 if mark else builder.line
-        problem = _TOO_DEEP if "nesting depth" in str(problem) else problem
         slip = slips.likely(builder.text_near(line), slips.IN_YAML)
         raise source.error(line, f"broken YAML: {one_line(str(problem), 200)}{slip}") from None
     except (ValueError, AssertionError, OverflowError) as error:
         raise source.error(builder.line, one_line(str(error), 200)) from None
 
 
+def _kind(event: Event) -> str:
+    """The two parsers have classes of the same names."""
+    return type(event).__name__.removesuffix("Event")
+
+
 class _Builder:
-    def __init__(self, source: Source, limit_bytes: int) -> None:
+    def __init__(self, source: Source, limit_bytes: int, parser: Parser) -> None:
         self._source, self._limit = source, limit_bytes
-        self._events = yaml.parse(self, _PARSER)
+        self._events = parser.events(self)
         self._anchors: dict[str, tuple[Json, int]] = {}
         self._spent = self._read = 0
         self.line = 1
@@ -118,20 +143,20 @@ class _Builder:
         end = max(line - self._lines_before, 0)
         return "\n".join(self._recent.split("\n")[max(end - 2, 0) : end])
 
-    def _next(self) -> events.Event:
-        event: events.Event = next(self._events)
-        self.line = event.start_mark.line + 1 if event.start_mark else self.line
+    def _next(self) -> Event:
+        event: Event = next(self._events)
+        self.line = event.start_mark.line + 1
         return event
 
     def top_values(self) -> Iterator[tuple[int, Json]]:
-        while not isinstance(event := self._next(), events.StreamEndEvent):
-            if isinstance(event, events.SequenceStartEvent):
-                while not isinstance(event := self._next(), events.SequenceEndEvent):
+        while _kind(event := self._next()) != "StreamEnd":
+            if _kind(event) == "SequenceStart":
+                while _kind(event := self._next()) != "SequenceEnd":
                     yield self._top_value(event)
-            elif isinstance(event, events.NodeEvent) and getattr(event, "value", None) != "":
+            elif _kind(event) in _NODES and getattr(event, "value", None) != "":
                 yield self._top_value(event)
 
-    def _top_value(self, event: events.Event) -> tuple[int, Json]:
+    def _top_value(self, event: Event) -> tuple[int, Json]:
         self._spent = self._read = 0
         return self.line, self._value(event, 1)
 
@@ -141,8 +166,8 @@ class _Builder:
             limit = self._limit // 1024
             raise ValueError(f"with its aliases expanded, it is over the limit of {limit} KiB")
 
-    def _value(self, event: Json, level: int) -> Json:
-        if isinstance(event, events.AliasEvent):
+    def _value(self, event: Event, level: int) -> Json:
+        if _kind(event) == "Alias":
             if event.anchor not in self._anchors:
                 raise ValueError(f"the alias *{event.anchor} names no finished anchor")
             value, size = self._anchors[event.anchor]
@@ -157,23 +182,26 @@ class _Builder:
             self._anchors[event.anchor] = (value, self._spent - spent_before)
         return value
 
-    def _node(self, event: Json, level: int) -> Json:
-        if isinstance(event, events.ScalarEvent):
-            text = event.value if event.value.isascii() else event.value.translate(_UNDISGUISE)
+    def _node(self, event: Event, level: int) -> Json:
+        if _kind(event) == "Scalar":
+            text = event.value
+            if not text.isascii():
+                pairs = text.translate(_UNDISGUISE).encode("utf-16", "surrogatepass")
+                text = pairs.decode("utf-16", "surrogatepass")
             return _bare(text) if not event.style and event.tag != _STANDARD + "str" else text
         if level > limits.INTENT_LEVELS:
-            raise ValueError(_TOO_DEEP)
-        if isinstance(event, events.MappingStartEvent):
+            raise ValueError(f"it is nested deeper than {limits.INTENT_LEVELS} levels")
+        if _kind(event) == "MappingStart":
             return self._mapping(level)
         items = []
-        while not isinstance(event := self._next(), events.SequenceEndEvent):
+        while _kind(event := self._next()) != "SequenceEnd":
             items.append(self._value(event, level + 1))
         return items
 
     def _mapping(self, level: int) -> JsonObject:
         own: JsonObject = {}
         merged: JsonObject = {}
-        while not isinstance(event := self._next(), events.MappingEndEvent):
+        while _kind(event := self._next()) != "MappingEnd":
             key = self._value(event, level + 1)
             if not isinstance(key, str):
                 raise ValueError("a key must be text")

@@ -18,7 +18,7 @@ def using(path: Path, tables: str, work: Callable[[sqlite3.Connection], T]) -> T
     """`work` may run twice: again on an empty cache, or in memory where none can be kept."""
 
     def attempt(name: str) -> T:
-        with closing(sqlite3.connect(name, _PATIENCE_SECONDS, isolation_level=None)) as db:
+        with closing(sqlite3.connect(name, timeout=_PATIENCE_SECONDS, isolation_level=None)) as db:
             db.executescript("PRAGMA synchronous=NORMAL; PRAGMA cache_size=-16000")
             if not db.execute("PRAGMA user_version").fetchone()[0]:
                 db.executescript(f"BEGIN IMMEDIATE; {tables} PRAGMA user_version=1; COMMIT")

@@ -9,7 +9,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -131,8 +131,9 @@ class Replica(Place):
 
         `quietly` leaves the work tree and any breach to the write that follows.
         """
-        with self._threads, self._explaining_failures():
+        with self._threads, ExitStack() as outermost:
             if not self._is_within():
+                outermost.enter_context(self._explaining_failures())
                 self._catch_up_to_read(quietly)
             with self.index.snapshot():
                 yield self.index

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ledger.importers.state import document, reading
+from ledger.index.reader import Corrupt
 from tests.harness import Repo
 from tests.movein.files import PLAN, counts, fleet, save, subjects
 
@@ -197,6 +198,63 @@ def test_a_yaml_plan_may_be_longer_than_an_intent_but_its_aliases_not_much(ledge
 def test_a_slip_of_typing_is_named(ledger, tmp_path, name, text, cause):
     said = ledger("import state", save(tmp_path / name, text), exits=2).said
     assert cause in said.partition("likely cause")[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("plan.yaml", "- id: a\n  title: 注意：先备份\n status: todo"),
+        ("plan.json", '[{"title": "说"好，行"}]'),
+        ("plan.json", '[{"title": "C:\\目，录"}]'),
+        ("plan.json", '[{"title": "fix "#12" now"}]'),
+    ],
+)
+def test_text_that_is_meant_is_not_blamed(ledger, tmp_path, name, text):
+    said = ledger("import state", save(tmp_path / name, text), exits=2).said
+    assert "broken" in said and "likely" not in said
+
+
+@pytest.mark.parametrize("padding", ["", "# long enough for the quick parser\n" * 8000], ids=len)
+def test_rare_forms_of_yaml_are_read_at_any_size(ledger, tmp_path, padding):
+    rows = 'tasks:\n  - {<<: *默认, id: a, title: "ship \\ud83d\\ude80"}'
+    file = save(tmp_path / "plan.yaml", f"{padding}_base: &默认 {{status: done}}\n{rows}")
+    ledger("import state", file)
+    assert [ledger.fields("task/a")[field] for field in ("title", "status")] == ["ship 🚀", "done"]
+
+
+def test_a_yaml_copy_keeps_unusual_line_breaks(ledger, tmp_path):
+    file, title = save(tmp_path / "plan.yaml", "- {id: a, title: A}"), "a\u2028b\x85c"
+    ledger("import state --cutover", file)
+    ledger("task add b", title)
+    assert document.parse(file.name, file.read_bytes()).value[-1]["title"] == title
+
+
+def test_a_dry_run_knows_that_a_secret_stops_the_cutover(ledger, tmp_path):
+    file = save(tmp_path / "plan.json", {"token": "ghp_" + "a1B2c3" * 6, "tasks": [{"id": "a"}]})
+    assert ledger.json("import state --cutover --dry-run", file, exits=1)["cutover"] == []
+
+
+def test_a_rejection_that_comes_later_calls_a_followers_cutover_off(world, tmp_path):
+    _, writer, follower = world.fleet()
+    writer("seat place zz mac-1")
+    file = save(tmp_path / "current.json", {"zz": "mac-2"})
+    before = file.read_bytes()
+    follower("import state --cutover --wait 0", file, exits=4)
+    follower("sync")
+    writer("sync")
+    assert "not cut over" in follower("sync").err
+    assert file.read_bytes() == before == writer("record get current.json").out.encode()
+
+
+def test_an_index_that_fails_during_an_import_is_made_again(ledger, tmp_path, monkeypatch):
+    def corrupt(*_):
+        raise Corrupt("a subject is unreadable")
+
+    file = save(tmp_path / "plan.json", PLAN)
+    with monkeypatch.context() as failing:
+        failing.setattr("ledger.importers.standing.row", corrupt)
+        assert "Ask again" in ledger("import state", file, exits=4).err
+    assert counts(ledger.json("import state", file)) == (3, 0, 0)
 
 
 def test_a_seats_own_file_is_known_by_its_folder(ledger, tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ledger.client.client import Client
 from ledger.core.errors import BadInput, LedgerError
+from ledger.core.intent import Intent
 from ledger.core.text import one_line
 from ledger.core.values import JsonObject
 from ledger.importers.state import copies
@@ -31,7 +32,8 @@ def require_replaceable(replica: Replica, path: str) -> None:
 
 
 def begin(replica: Replica, path: str, original: bytes, mapping: JsonObject, type_: str) -> None:
-    """The file is replaced by the first refresh that finds nothing waiting for the writer."""
+    """The file is replaced by the first refresh that finds the whole import in the ledger."""
+    since = replica.read(lambda state: state.head.seq, quietly=True)
     digest = sha256(original).hexdigest()
     with copies.changing(replica) as known:
         files.replace(copies.folder(replica) / digest, original, flush=True)
@@ -43,6 +45,7 @@ def begin(replica: Replica, path: str, original: bytes, mapping: JsonObject, typ
             "type": type_,
             "mode": mode,
             "ours": [digest],
+            "since": since,
         }
         copies.save(replica, known, flush=True)
 
@@ -67,9 +70,9 @@ def is_edited(path: str, copy: JsonObject) -> bool:
 def refresh(client: Client) -> None:
     replica, failures = client.replica, []
     with copies.changing(replica) as known, replica.reading(quietly=True) as state:
-        for path, copy in known.items():
+        for path, copy in list(known.items()):
             try:
-                if _awaits_import(replica, copy):
+                if "head" not in copy and not _may_begin(replica, known, path, state):
                     continue
                 if _is_behind(path, copy, state):
                     _rewrite(replica, known, path, state)
@@ -99,11 +102,26 @@ def _is_behind(path: str, copy: JsonObject, state: Index) -> bool:
     return any(change.subject.startswith(copy["type"] + "/") for change in changes)
 
 
-def _awaits_import(replica: Replica, copy: JsonObject) -> bool:
-    """On a follower, a copy made before its rows are decided would lack them."""
+def _may_begin(replica: Replica, known: JsonObject, path: str, state: Index) -> bool:
+    """On a follower the rows and the source are decided later. A rejection calls it off."""
+    from ledger.importers import sources
     from ledger.replica.outbox import Outbox
 
-    return "head" not in copy and any(each.origin for each in Outbox(replica.local).intents())
+    def is_import(intent: Intent) -> bool:
+        return bool(intent.origin) or intent.why == sources.WHY
+
+    if any(map(is_import, Outbox(replica.local).intents())):
+        return False
+    ours = "WHERE seq > ? AND status = 'rejected' AND machine = ?"
+    for entry in state.entries(ours, known[path]["since"], replica.identity.machine):
+        if is_import(entry.intent):
+            del known[path]
+            replica.voice.notice(
+                f"{one_line(path)} is not cut over, since a part of its import was rejected: "
+                f"ledger why {entry.intent.subject}"
+            )
+            return False
+    return True
 
 
 def _rewrite(replica: Replica, known: JsonObject, path: str, state: Index) -> None:

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, NamedTuple
 
@@ -53,7 +54,7 @@ def parse(path: str, content: bytes) -> Document:
         lines = not is_list and (len(values) > 1 or path.lower().endswith(("l", ".ndjson")))
         syntax = "jsonl" if lines else "json"
     else:
-        values, syntax = _yaml_values(source(), len(content)), "yaml"
+        values, syntax = _yaml_values(source, len(content)), "yaml"
         is_list = bool((first := _FIRST_YAML.search(text)) and first[1])
     if not values and not is_list:
         raise BadInput(f"{one_line(path)} is empty. Nothing was written.")
@@ -69,12 +70,18 @@ def _json_values(text: str, is_list: bool, source: Source) -> list[Json]:
     return [value for _, value in json_text.values(source)]
 
 
-def _yaml_values(source: Source, size: int) -> list[Json]:
+def _yaml_values(source: Callable[[], Source], size: int) -> list[Json]:
     """Aliases may add as much again as the file holds."""
     from ledger.intake import yaml_text
 
-    found = yaml_text.values(source, lambda _: {}, limits.INTENT_BYTES + 2 * size)
-    return [value for _, value in found]
+    def read_with(parser: Callable[[], yaml_text.Parser]) -> list[Json]:
+        found = yaml_text.values(source(), lambda _: {}, limits.INTENT_BYTES + 2 * size, parser)
+        return [value for _, value in found]
+
+    with suppress(BadInput):
+        if size > limits.INTENT_BYTES:
+            return read_with(yaml_text.quick)
+    return read_with(yaml_text.thorough)
 
 
 def _style(content: bytes, text: str) -> Style:
@@ -102,8 +109,18 @@ def saved(value: Json, style: Style) -> bytes:
 def _as_yaml(value: Json) -> str:
     """As YAML 1.1 needs it, which quotes more: most programs still read `no` as false."""
     from ruamel.yaml import YAML
+    from ruamel.yaml.representer import SafeRepresenter
+
+    class Escaping(SafeRepresenter):
+        def represent_scalar(
+            self, tag: Json, value: Json, style: Json = None, anchor: Json = None
+        ) -> Json:
+            """Unescaped, these would be folded as line breaks."""
+            style = '"' if re.search("[\x85\u2028\u2029]", value) else style
+            return super().represent_scalar(tag, value, style, anchor)
 
     writer, stream = YAML(typ="safe", pure=True), io.StringIO()
+    writer.Representer = Escaping
     writer.version, writer.default_flow_style, writer.width = (1, 1), False, 4096
     writer.representer.sort_base_mapping_type_on_output = False
     writer.representer.ignore_aliases = lambda _: True
