@@ -68,7 +68,8 @@ def drafting(replica: Replica, *, user_files: bool = False) -> Iterator[Draft]:
         if not landed:
             raise
     finally:
-        replica.objects.discard()
+        if not landed:  # What has landed is about to be read again, for the work tree.
+            replica.objects.discard()
 
 
 def _land(replica: Replica, main: str | None, commit: str, user_files: bool) -> None:
