@@ -101,9 +101,14 @@ class Bench:
         return lambda: run(self.cli(path, "show", "task/t7"))
 
     def medians(self, *works: Work | Command, repeats: int | None = None) -> list[float]:
-        """Seconds for each, taking turns, after one turn that does not count."""
+        """Seconds for each, taking turns, after one turn that does not count.
+
+        A shared machine changes speed between turns, so each is set against the first of its turn.
+        """
         turns = [[seconds(work) for work in works] for _ in range((repeats or self.repeats) + 1)]
-        return [statistics.median(times) for times in zip(*turns[1:], strict=True)]
+        first = statistics.median(turn[0] for turn in turns[1:])
+        ratios = ([took / turn[0] for took in turn] for turn in turns[1:])
+        return [first * statistics.median(each) for each in zip(*ratios, strict=True)]
 
     def ratio(self, work: str, ours: float, theirs: float, of: str, at_most: float) -> None:
         measured = f"{ours / theirs:.2f}× ({span(ours)} against {span(theirs)})"

@@ -36,13 +36,14 @@ class Objects:
         self._unflushed: dict[str, Path] = {}
         self._recent: dict[str, ShaFile] = {}
         self._recent_bytes = 0
+        self._large: dict[str, ShaFile] = {}
 
     def close(self) -> None:
         while self._packs:
             self._packs.pop().close()
 
     def get(self, sha: str, kind: type[Kind]) -> Kind:
-        if isinstance(recent := self._recent.get(sha), kind):
+        if isinstance(recent := self._recent.get(sha, self._large.get(sha)), kind):
             return recent
         try:
             found = self._loose(sha) or self._packed(sha)
@@ -55,6 +56,9 @@ class Objects:
 
     def _remember(self, sha: str, found: ShaFile) -> None:
         """A write reads the same few trees, and the views that it has just made, several times."""
+        if found.raw_length() > _CACHE_BYTES:  # Reading it back would take thrice its size.
+            self._large = {sha: found}
+            return
         self._recent_bytes += found.raw_length()
         if self._recent_bytes > _CACHE_BYTES:
             self._recent, self._recent_bytes = {}, 0
@@ -124,7 +128,7 @@ class Objects:
 
     def discard(self) -> None:
         """Forget what was added and not flushed, and trust nothing that was read so far."""
-        self._recent, self._recent_bytes = {}, 0
+        self._recent, self._recent_bytes, self._large = {}, 0, {}
         while self._unflushed:
             self._unflushed.popitem()[1].unlink(missing_ok=True)
 
