@@ -197,7 +197,7 @@ def test_a_yaml_plan_may_be_longer_than_an_intent_but_its_aliases_not_much(ledge
 )
 def test_a_slip_of_typing_is_named(ledger, tmp_path, name, text, cause):
     said = ledger("import state", save(tmp_path / name, text), exits=2).said
-    assert cause in said.partition("likely cause")[2]
+    assert cause in said.partition(" broken ")[2]
 
 
 @pytest.mark.parametrize(
