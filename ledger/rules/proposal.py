@@ -64,7 +64,8 @@ def commit(intent: Intent, state: State, now: str) -> Verdict:
 
 
 def confirm(intent: Intent, state: State, now: str) -> Verdict:
-    proposal, evidence = required(state, intent.subject), _evidence(intent, state)
+    proposal = required(state, intent.subject)
+    evidence = _evidence(intent, state, proposal)
     if proposal.fields["seat"] in (intent.actor, intent.principal):
         return refusal(
             "not-allowed",
@@ -83,7 +84,8 @@ def confirm(intent: Intent, state: State, now: str) -> Verdict:
 
 
 def refute(intent: Intent, state: State, now: str) -> Verdict:
-    proposal, evidence = required(state, intent.subject), _evidence(intent, state)
+    proposal = required(state, intent.subject)
+    evidence = _evidence(intent, state, proposal)
     if isinstance(evidence, Refusal):
         return evidence
     if proposal.fields["status"] == RETRACTED:
@@ -109,11 +111,8 @@ def drop(intent: Intent, state: State, now: str) -> Verdict:
     return [edit(intent.subject, status=DROPPED), *denied]
 
 
-def _evidence(intent: Intent, state: State) -> list[str] | Refusal:
-    given, earlier = (
-        record.evidence(intent, state),
-        required(state, intent.subject).fields.get("evidence", ()),
-    )
+def _evidence(intent: Intent, state: State, proposal: Subject) -> list[str] | Refusal:
+    given, earlier = record.evidence(intent, state), proposal.fields.get("evidence", ())
     return given if isinstance(given, Refusal) else list(dict.fromkeys([*earlier, *given]))
 
 
