@@ -15,3 +15,11 @@
   always_run: true
   pass_filenames: false
   stages: [pre-commit]
+- id: ledger-copies
+  name: git-ledger copies
+  description: For a code repository. Refuses a commit that adds a fact's replaced value.
+  entry: git-ledger guard copies --staged
+  language: python
+  always_run: true
+  pass_filenames: false
+  stages: [pre-commit]

@@ -10,9 +10,10 @@ test: .venv/.tools
 	$(BIN)/python -m compileall -q ledger
 	$(BIN)/pytest -q -n auto --dist worksteal
 
-# Needs Linux, and the hosts on PATH: claude, codex, hermes and openclaw. One that is absent is skipped.
+# Needs Linux, and the hosts on PATH: claude, codex, gemini, hermes, openclaw and qwen.
+# One that is absent is skipped.
 test-hosts: .venv/.tools
-	LEDGER_TESTS_HOSTS=1 unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -q tests/hosts $(ARGS)'
+	LEDGER_TESTS_HOSTS=1 unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -q tests/hosts/test_real_hosts.py $(ARGS)'
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
@@ -23,9 +24,9 @@ lint: .venv/.tools
 bench: .venv/.tools
 	$(BIN)/python -m benchmarks
 
-# For a release: adds its public surface, and a ledger of its revision, to tests/frozen/.
+# For a release: adds a ledger of its revision to tests/frozen/.
 freeze: .venv/.tools
-	LEDGER_TESTS_FREEZE=release $(BIN)/pytest -q -x tests/promises/test_promises.py
+	LEDGER_TESTS_FREEZE=1 $(BIN)/pytest -q -x tests/promises/test_promises.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

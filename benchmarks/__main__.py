@@ -19,9 +19,11 @@ def table(rows: list[Row]) -> str:
 
 
 def publish(suite: str, rows: list[Row]) -> None:
+    """Replace a suite's table in the manual. Targets are shown only on the terminal."""
     start, end = f"<!-- {suite} -->", f"<!-- end {suite} -->"
-    shown = [row for row in rows if not row.is_detail or row.met is False]
-    block, page = f"{start}\n{table(shown)}\n{end}", PAGE.read_text()
+    shown = [f"| {row.work} | {row.measured} |" for row in rows if not row.is_detail]
+    block = "\n".join([start, "| Work | Measured |", "|---|---|", *shown, end])
+    page = PAGE.read_text()
     PAGE.write_text(re.sub(f"{start}.*?{end}", lambda _: block, page, flags=re.DOTALL))
 
 

@@ -12,17 +12,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+from benchmarks import sshd
 from benchmarks.harness import LEDGER, Bench, seconds, span
 from benchmarks.harness import run as execute
+from ledger import Ledger
 
 MACHINES, SEATS, SECONDS = 7, 20, 60
 DELAY = 0.1
+WAIT = 5
 # Half of the delay comes before git talks to the hub, and half after.
 _SLOW_GIT = """#!/bin/sh
 case " $* " in
 *" push "*) echo push >> {log} ;;
 *" fetch "*|*" ls-remote "*) echo fetch >> {log} ;;
-*) exec {git} "$@" ;;
+*) echo other >> {log}; exec {git} "$@" ;;
 esac
 sleep {half}; {git} "$@"; status=$?; sleep {half}; exit $status
 """
@@ -31,6 +34,8 @@ sleep {half}; {git} "$@"; status=$?; sleep {half}; exit $status
 def run(bench: Bench) -> None:
     clones = _fleet(bench)
     _uncontended(bench, clones)
+    _over_ssh(bench)
+    _long_queue(bench)
     with _network(bench, DELAY) as log:
         _together(bench, clones, log, "all at once", [[0.0]] * SEATS)
         chance = random.Random(1)
@@ -43,7 +48,7 @@ def _fleet(bench: Bench) -> list[Path]:
     folder = bench.folder / bench.unique("fleet")
     hub, clones = folder / "hub.git", [folder / f"mac-{n}" for n in range(MACHINES)]
     execute(["git", "init", "--quiet", "--bare", "--initial-branch=main", hub])
-    execute([LEDGER, "init", clones[0], "--machine", "mac-0", "--writer", "any", "--remote", hub])
+    execute([LEDGER, "init", clones[0], "--machine", "mac-0", "--remote", hub])
     for clone in clones[1:]:
         execute([LEDGER, "restore", hub, clone, "--machine", clone.name])
         execute(_write(bench, clone))
@@ -71,7 +76,7 @@ def _uncontended(bench: Bench, clones: list[Path]) -> None:
     pinned, peer = bench.medians(
         lambda: execute(_write(bench, local)), lambda: execute(_write(bench, one))
     )
-    bench.ratio("A write, hub on a local disk", peer, pinned, "a local write", 2.5)
+    bench.ratio("A write, hub on a local disk", peer, pinned, "a local write", 1.5)
     for label, pause, rival, most in (
         ("just after a fetch", 0, False, 1),
         ("6 s after a fetch", 6, False, 3),
@@ -83,8 +88,44 @@ def _uncontended(bench: Bench, clones: list[Path]) -> None:
             execute(_write(bench, other))
         with _network(bench, 0) as log:
             execute(_write(bench, one))
-        made = log.read_text().split()
+        made = [verb for verb in log.read_text().split() if verb != "other"]
         bench.row(f"Exchanges {label}", ", ".join(made), f"≤ {most}", len(made) <= most, True)
+        if not rival:
+            gits = len(log.read_text().split())
+            bench.row(f"Git processes started {label}", str(gits), "≤ 3", gits <= 3, True)
+
+
+def _over_ssh(bench: Bench) -> None:
+    daemon = shutil.which("sshd", path=os.environ["PATH"] + ":/usr/sbin") or "sshd"
+    folder, local = bench.folder / bench.unique("ssh"), bench.empty()
+    with sshd.serving(daemon, folder) as address:
+        hub, clone = folder / "hub.git", folder / "mac"
+        execute(["git", "init", "--quiet", "--bare", "--initial-branch=main", hub])
+        execute([LEDGER, "init", clone, "--remote", f"{address}{hub}"])
+        alone, peer = bench.medians(
+            lambda: execute(_write(bench, local)), lambda: execute(_write(bench, clone))
+        )
+    bench.ratio("A write over an open ssh connection", peer, alone, "a local write", 2)
+
+
+def _long_queue(bench: Bench) -> None:
+    """Queue writes with the hub away. Then bring it back, and write once more behind them."""
+    spent = []
+    for count in (200, 2000):
+        folder = bench.folder / bench.unique("queue")
+        hub, clone = folder / "hub.git", folder / "mac"
+        execute(["git", "init", "--quiet", "--bare", "--initial-branch=main", hub])
+        with Ledger.init(clone, remote=str(hub), actor="ops") as ledger:
+            hub.rename(folder / "away")
+            began = sum(os.times()[:4])
+            for number in range(count):
+                ledger.submit("fact.set", f"fact/f{number}", {"value": 1}, wait=0)
+            spent.append(sum(os.times()[:4]) - began)
+        (folder / "away").rename(hub)
+    bench.ratio("CPU to queue 2,000 writes", spent[1], spent[0], "that for 200", 12)
+    words = list(map(str, [*_write(bench, clone), "--wait", WAIT]))
+    took = seconds(lambda: subprocess.run(words, capture_output=True))
+    bench.row(f"`--wait {WAIT}` behind them", span(took), f"≤ {WAIT + 2} s", took <= WAIT + 2)
 
 
 def _together(

@@ -16,8 +16,8 @@ from benchmarks import harness
 from benchmarks.harness import Bench, seconds, span
 from ledger import Ledger
 from ledger.features.beliefs import divergence
-from ledger.features.beliefs.model import belief
-from ledger.features.beliefs.model.lineage import Support
+from ledger.features.beliefs import model as belief
+from ledger.features.beliefs.model import Support
 
 SEATS = [f"seat{n}" for n in range(5)]
 SERVICES = [f"s{n}" for n in range(100)]

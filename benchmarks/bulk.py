@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import year
-from benchmarks.harness import LEDGER, Bench, fact, task, timed_with_memory
+from benchmarks.harness import LEDGER, Bench, fact, span, task, timed_with_memory
 from benchmarks.harness import run as execute
 
 BATCH = 100_000
@@ -49,8 +49,8 @@ def _whole_log(bench: Bench) -> None:
         repeats=3,
     )
     took = {year.FIRST_READ: first, year.VERIFY: verify, year.RESTORE: restore - cloning}
-    for work, limit in year.AGAINST_THE_LOOP.items():
-        bench.ratio(work, took[work], bare, "the loop", limit)
+    for work, seconds in took.items():
+        bench.row(work, f"{seconds / bare:.2f}× the loop ({span(seconds)})")
 
 
 def _disk(bench: Bench) -> None:

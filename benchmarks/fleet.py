@@ -29,7 +29,9 @@ def _fleet(bench: Bench, address: str, label: str, target: float) -> None:
     folder = bench.folder / bench.unique("fleet")
     execute(["git", "init", "--quiet", "--bare", "--initial-branch=main", folder / "hub.git"])
     hub, clones = f"{address}{folder}/hub.git", [folder / f"mac-{n}" for n in range(MACHINES)]
-    execute([LEDGER, "init", clones[0], "--machine", "mac-0", "--remote", hub])
+    execute(
+        [LEDGER, "init", clones[0], "--machine", "mac-0", "--writer", "pinned", "--remote", hub]
+    )
     for clone in clones[1:]:
         execute([LEDGER, "restore", hub, clone, "--machine", clone.name])
     with ExitStack() as stack:

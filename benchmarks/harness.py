@@ -37,7 +37,7 @@ class Row(NamedTuple):
     target: str
     met: bool | None
     is_detail: bool
-    """The manual leaves a detail out, unless it is a miss."""
+    """The manual leaves a detail out."""
 
 
 class Bench:
@@ -121,8 +121,8 @@ class Bench:
     def ratio(
         self, work: str, ours: float, theirs: float, of: str, at_most: float, detail: bool = False
     ) -> None:
-        measured = f"{ours / theirs:.2f}× ({span(ours)})"
-        self.row(work, measured, f"≤{at_most:.3g}× {of}", ours / theirs <= at_most, detail)
+        measured = f"{span(ours)}, {ours / theirs:.2f}× {of}"
+        self.row(work, measured, f"≤{at_most:.3g}×", ours / theirs <= at_most, detail)
 
     def row(
         self,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.harness import Bench, seconds, span
 from ledger import Ledger
-from ledger.features.memory.recall import recall
+from ledger.features.memory.recall import search
 from ledger.service import embeddings
 
 ENGLISH, CHINESE = 0, 4
@@ -59,7 +59,7 @@ def _recall(
     bench: Bench, ledger: Ledger, language: str, rows: list[list[str]], one: int, other: int
 ) -> None:
     def first(query: str, by_meaning: bool) -> str | None:
-        found = recall(ledger._client, query, limit=1, by_meaning=by_meaning)
+        found = search(ledger._client, query, limit=1, by_meaning=by_meaning)
         return found[0]["text"] if found else None
 
     by_words, by_meaning = (

@@ -2,11 +2,14 @@
 
 import getpass
 import os
+import signal
 import socket
 import subprocess
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -38,4 +41,39 @@ def serving(daemon: str, folder: Path) -> Iterator[str]:
             with mock.patch.dict(os.environ, GIT_SSH_COMMAND=client):
                 yield f"ssh://{getpass.getuser()}@127.0.0.1:{port}"
         finally:
+            hang_up(running.pid)
             running.terminate()
+
+
+@contextmanager
+def delaying(address: str, round_trip: float) -> Iterator[str]:
+    """Yields the address of a relay on loopback that puts that server `round_trip` seconds away."""
+    start, _, port = address.rpartition(":")
+
+    def carry(source: socket.socket, target: socket.socket) -> None:
+        target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with suppress(OSError), ThreadPoolExecutor(1) as wire:
+            while data := source.recv(65536):
+                wire.submit(deliver, target, data, time.monotonic() + round_trip / 2)
+
+    def deliver(target: socket.socket, data: bytes, due: float) -> None:
+        time.sleep(max(0, due - time.monotonic()))
+        target.sendall(data)
+
+    def accept(relay: socket.socket) -> None:
+        with suppress(OSError):
+            while True:
+                ends = relay.accept()[0], socket.create_connection(("127.0.0.1", int(port)))
+                for pair in (ends, ends[::-1]):
+                    threading.Thread(target=carry, args=pair, daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as relay:
+        threading.Thread(target=accept, args=(relay,), daemon=True).start()
+        yield f"{start}:{relay.getsockname()[1]}"
+
+
+def hang_up(server: int) -> None:
+    """End the connections of that sshd, which would outlive it."""
+    for child in subprocess.run(["pgrep", "-P", str(server)], capture_output=True).stdout.split():
+        with suppress(ProcessLookupError):
+            os.kill(int(child), signal.SIGTERM)

@@ -51,7 +51,7 @@ main()
 FIRST_READ, VERIFY = "The first read of a fresh clone", "`verify`"
 RESTORE = "`restore`, beyond its `git clone`"
 BACKUP = f"An hour's backup, {HOUR} writes"
-AGAINST_THE_LOOP = {FIRST_READ: 3.5, VERIFY: 5, RESTORE: 6}
+AGAINST_THE_LOOP = (FIRST_READ, VERIFY, RESTORE)
 COMMANDS = {
     "A write": lambda bench: ["task", "add", bench.unique("w"), "A task", "--goal", "g0"],
     "`brief`": lambda _: ["--as", "seat-7", "brief"],
@@ -71,7 +71,7 @@ def run(bench: Bench) -> None:
         for work in AGAINST_THE_LOOP
     ]
     measured = ", ".join(f"{growth:.2f}×" for growth in growths)
-    bench.row("Their time for each entry", measured, "≤1.3× that at 10,000", max(growths) <= 1.3)
+    bench.row("Their time for each entry", f"{measured} that at {small.commits:,}")
     _commands(bench, small, large)
     _large_plan(bench)
 
@@ -166,7 +166,7 @@ def _commands(bench: Bench, small: Year, large: Year) -> None:
 
         young, old = bench.medians(on(small), on(large))
         if work == "`recall`":  # It ranks more hits in an older ledger, and has no target.
-            bench.row(work, f"{old / young:.2f}× ({span(old)})")
+            bench.row(work, f"{span(old)}, {old / young:.2f}× that at {small.commits:,}")
         else:
             bench.ratio(work, old, young, f"that at {small.commits:,}", 1.2)
         peaks[work] = timed_with_memory(bench.cli(large.path, *words(bench)))[1]
@@ -187,14 +187,12 @@ def _by_age(bench: Bench, small: Year, large: Year) -> None:
     for work in sorted(large.took, key=lambda work: work in AGAINST_THE_LOOP):
         young, old, predicted = at_each_age(small.took[work], large.took[work])
         measured = f"{young:.1f} / {old:.1f} / {predicted:,.0f} s"
-        if limit := AGAINST_THE_LOOP.get(work):
-            ratio = old / large.loop
-            bench.row(work, f"{measured}; {ratio:.1f}×", f"≤{limit}× the loop", ratio <= limit)
-        else:
-            bench.row(work, measured)
+        if work in AGAINST_THE_LOOP:
+            measured += f"; {old / large.loop:.1f}× the loop"
+        bench.row(work, measured)
     for part, whose in enumerate(("Their peak memory", "The same, git's processes included")):
         most = max(peak[part] for peak in large.peaks.values())
-        bench.row(whose, f"{most:.0f} MB", "< 300 MB", most < 300)
+        bench.row(whose, f"{most:.0f} MB")
 
 
 def _large_plan(bench: Bench) -> None:

@@ -17,8 +17,8 @@ from ledger import Ledger
 from ledger.kernel import layout, moments
 from ledger.storage.git import commit_message, view_deltas
 from ledger.storage.git.commit_tree import CommitTree
-from ledger.storage.git.encoding import name_of
-from ledger.storage.git.pack_file import LONGEST_CHAIN, PackFile
+from ledger.storage.git.objects import name_of
+from ledger.storage.git.view_deltas import LONGEST_CHAIN, PackFile
 from ledger.storage.replica import clock
 from ledger.storage.replica.replica import Replica
 from ledger.storage.writer.draft import Draft

@@ -6,6 +6,7 @@ import os
 import sys
 
 from ledger.frontends import streams
+from ledger.frontends.global_options import GlobalOptions
 
 
 def main() -> None:
@@ -27,11 +28,17 @@ def main() -> None:
 
 def _dispatch(arguments: list[str]) -> None:
     """An agent's hook runs before each of its actions, so it goes round the command line."""
-    if "agent" in arguments:
-        from ledger.frontends.hosts import agent_hook
+    shared = GlobalOptions()
+    words = list(shared.other_words(iter(arguments)))
+    if words[:3] in (["guard", "agent"], ["guard", "agent", "--host"]):
+        from ledger.frontends.hosts import hook, host
 
-        if options := agent_hook.options_in(arguments):
-            sys.exit(agent_hook.run(*options))
+        if len(words) == 2 or (len(words) == 4 and words[3] in host.NAMES):
+            sys.exit(hook.run("agent", shared.folder, shared.actor, (*words[3:], None)[0]))
+    if "LEDGER_ENV_FILE" in os.environ:
+        from ledger.storage.replica import hub_access
+
+        hub_access.adopt()
     from ledger.frontends.cli.main import main as command_line
 
     command_line()

@@ -41,15 +41,19 @@ echo "no crontab for you" >&2; exit 1
 LAUNCHCTL = Path(__file__).with_name("launchctl.sh").read_text()
 
 
-def isolate(monkeypatch, home):
+def furnish(home):
     (home / "bin").mkdir(parents=True)
     (home / ".gitconfig").write_text(GITCONFIG)
     for name, script in (("crontab", CRONTAB), ("launchctl", LAUNCHCTL)):
         (home / "bin" / name).write_text(script)
         (home / "bin" / name).chmod(0o755)
+
+
+def isolate(monkeypatch, home):
+    furnish(home)
     for name in list(os.environ):
         inherited = name.startswith(
-            ("GIT_", "LEDGER_", "XDG_", "PRE_COMMIT", "SKIP", "TMUX", "SSH_A")
+            ("GIT_", "LEDGER_", "XDG_", "PRE_COMMIT", "SKIP", "TMUX", "SSH_A", *HOST_VARIABLES)
         )
         if inherited and not name.startswith("LEDGER_TESTS"):
             monkeypatch.delenv(name)
@@ -58,6 +62,11 @@ def isolate(monkeypatch, home):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_EDITOR", "true")
+    monkeypatch.setenv("LANGUAGE", "en")
+
+
+HOST_VARIABLES = ("CLAUDE_", "CODEX_", "GEMINI_", "HERMES_", "QWEN_", "TERMINAL_CWD")
+"""The tests may themselves be run by an agent, whose files they must not touch."""
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -72,6 +81,8 @@ def _isolated_session(tmp_path_factory):
 def home(tmp_path, monkeypatch):
     isolate(monkeypatch, tmp_path / "home")
     monkeypatch.chdir(tmp_path)
+    # A sync in the background would race with the test. Commands run as processes still start one.
+    monkeypatch.setattr("ledger.sync.submit.send_in_background", lambda _: None)
     return tmp_path / "home"
 
 
@@ -82,6 +93,12 @@ def world(tmp_path, home):
     for clone in world.clones:
         if clone.path.exists() and not clone.damaged:
             clone.assert_sound()
+
+
+@pytest.fixture(params=[False, True], ids=["any-writer", "pinned"])
+def pinned(request):
+    """Runs a test in both modes: `world.fleet(pinned=pinned, pinned=True)`."""
+    return request.param
 
 
 @pytest.fixture

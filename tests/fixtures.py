@@ -94,7 +94,7 @@ def amai(ledger):
 def hourly(ledger, tmp_path):
     """Runs the hourly job, and returns what it announced."""
     from ledger import Ledger
-    from ledger.admin import alerts
+    from ledger.alerts import alerts
     from ledger.service import extension_points
 
     heard = tmp_path / "alerts"

@@ -1,4 +1,4 @@
-"""Check the `main` of a ledger against docs/format.md, sharing no code with the product.
+"""Check the `main` of a ledger against docs/architecture.md, sharing no code with the product.
 
 It checks the layout, the entries, their chain, the versions and the records. It knows neither the
 rules nor the views, so a receipt that the rules would not give is left to `ledger verify`.
@@ -23,7 +23,7 @@ BEFORE_THE_LOG = {"v": 1, "seq": 0, "epoch": 1, "at": "", "sha256": "0" * 64}
 
 
 class FormatError(AssertionError):
-    """The ledger departs from docs/format.md."""
+    """The ledger departs from docs/architecture.md."""
 
 
 def require(condition, problem):
@@ -107,6 +107,7 @@ class Log:
                 entry = parse_entry(line)
                 self.check_link(entry)
                 self.check_receipt(entry)
+                self.check_purged(entry)
             except FormatError as error:
                 raise FormatError(f"{path}:{number}: {error}") from None
             self.ids.add(entry["intent"]["id"])
@@ -140,6 +141,15 @@ class Log:
             require(not receipt["changes"], "a repeat has changes")
         for change in receipt["changes"]:
             self.apply(change)
+
+    def check_purged(self, entry):
+        intent = entry["intent"]
+        if entry["seq"] == 1:
+            self.purged = intent["data"].get("purged", 0)
+        if intent.get("rewritten") == "purged" and entry["seq"] <= self.purged:
+            for change in entry["receipt"].get("changes", ()):  # A stub has a hash of its own.
+                if fields := self.records.pop(change["subject"].removeprefix("record/"), None):
+                    self.records[fields["path"].rpartition("/")[2][:64]] = fields
 
     def apply(self, change):
         require_fields(change, {"subject": str, "version": int})

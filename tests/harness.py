@@ -168,10 +168,10 @@ class World:
         self.clones.append(Clone(path))
         return self.clones[-1]
 
-    def ledger(self, name="ledger", machine="mac-1", hub=None, revision=REVISION):
-        remote = ["--remote", hub.path] if hub else []
-        with mock.patch("ledger.admin.create.REVISION", revision):
-            cli("init --as ops --machine", machine, self.folder / name, *remote)
+    def ledger(self, name="ledger", machine="mac-1", hub=None, revision=REVISION, pinned=False):
+        remote = ["--remote", hub.path, *["--writer", "pinned"] * pinned] if hub else []
+        with mock.patch("ledger.maintenance.create.REVISION", revision):
+            cli("init --no-use --as ops --machine", machine, self.folder / name, *remote)
         return self.adopt(self.folder / name)
 
     def hub(self, name="hub.git", branch="main"):
@@ -185,11 +185,11 @@ class World:
         clone("use --machine", machine, actor=None)
         return clone
 
-    def fleet(self, followers=1, revision=REVISION):
-        """A hub, a writer on mac-1, and followers on mac-2 and up."""
+    def fleet(self, others=1, revision=REVISION, pinned=False):
+        """A hub, mac-1, and plain clones on mac-2 and up. If `pinned`, only mac-1 decides."""
         hub = self.hub()
-        writer = self.ledger("mac-1", hub=hub, revision=revision)
-        return hub, writer, *(self.clone(hub, f"mac-{n + 2}") for n in range(followers))
+        writer = self.ledger("mac-1", hub=hub, revision=revision, pinned=pinned)
+        return hub, writer, *(self.clone(hub, f"mac-{n + 2}") for n in range(others))
 
 
 def settle(*clones):
@@ -221,6 +221,12 @@ def cut_off(clone):
         yield
     finally:
         clone.git("remote set-url origin", url)
+
+
+def queued(clone, command, *more, **options):
+    """Run a write with the hub away, so that it waits in the outbox in either mode."""
+    with cut_off(clone):
+        return clone(f"--json {command} --wait 0", *more, exits=4, **options).json
 
 
 def assert_one_log(*clones):

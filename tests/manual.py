@@ -8,12 +8,18 @@ _BLOCK = re.compile(r"^ *```sh\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 _EXITS = re.compile(r"^(.*?)\s+# exits (\d+)\b.*$", re.MULTILINE)
 
 
+def sections(page):
+    """The text under each `##` or `###` heading."""
+    _, *parts = re.split(r"^###? (.*)\n", (PROJECT / page).read_text(), flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
 def blocks(page, heading=None):
-    """The blocks of a page, or of the section under one of its `##` headings."""
+    """The blocks of a page, or of the text from one of its headings to the next."""
     text = (PROJECT / page).read_text()
     if heading:
-        assert f"\n## {heading}\n" in text, f"{page} has no section {heading}"
-        text = text.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        assert heading in sections(page), f"{page} has no section {heading}"
+        text = sections(page)[heading]
     return _BLOCK.findall(text)
 
 

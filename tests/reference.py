@@ -1,13 +1,16 @@
 """Generates docs/reference.md from the commands, schemas and rules: python -m tests.reference"""
 
 import inspect
+from contextlib import closing
 from itertools import groupby
 
 import click
 
+from ledger.features.audit import sql
 from ledger.frontends.cli.root import SECTIONS, root, sections
 from ledger.kernel.model import schemas
 from ledger.kernel.rules import codes
+from ledger.storage.index.index import Index
 from tests.harness import PROJECT
 
 PAGE = PROJECT / "docs" / "reference.md"
@@ -64,6 +67,12 @@ def kind_lines():
         yield f"- `{family}.`: {', '.join(kind.partition('.')[2] for kind in kinds)}"
 
 
+def sql_views():
+    with closing(Index.scratch()) as index:
+        views = sql.catalogue(index)
+    return [(f"`{name}`", f"`{' '.join(columns)}`") for name, columns in views.items()]
+
+
 def page():
     every = dict(commands())
     writer = every["ledger", "seat", "retire"]
@@ -71,7 +80,7 @@ def page():
         "# Reference",
         "Generated from the commands, the schemas and the rules by `python -m tests.reference`. "
         "`ledger COMMAND --help` explains each option, with an example. "
-        "Exit statuses are in [concepts](concepts.md#answers).",
+        "Exit statuses are in [concepts](concepts.md#exit-statuses).",
         "## Shared options",
         "Every command takes the first three, before or after its name. Those marked † take all.",
         table(("Option", "Meaning"), option_rows(writer, GLOBAL + WRITING)),
@@ -88,6 +97,10 @@ def page():
         "## Rejection codes",
         "Down to `stale-plan`, they are in the order checked.",
         table(("Code", "Meaning"), ((f"`{c}`", m) for c, m in rejection_codes().items())),
+        "## SQL views",
+        "These are what `ledger query` reads. `changes` has a row for each field that an entry set "
+        "or removed. The index's own tables, under `main.`, may change in any release.",
+        table(("View", "Columns"), sql_views()),
     ]
     return "\n\n".join(parts) + "\n"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from ledger.kernel.entry import REVISION
 from tests import format_checker
 from tests.format_checker import FormatError, check, check_files, read_main
 from tests.harness import PROJECT, World, process
@@ -63,7 +64,7 @@ def test_the_released_ledger_passes(tmp_path):
         (2, "seq", 3, "seq should be 2"),
         (2, "epoch", 2, "epoch is wrong"),
         (2, "intent.kind", "ledger.takeover", "epoch is wrong"),
-        (2, "v", 3, "v may only rise"),
+        (2, "v", REVISION + 1, "v may only rise"),
         (2, "at", "2001-01-01T00:00:00.000Z", "at goes back"),
         (2, "at", "tomorrow", "not a UTC time"),
         (2, "clock", "9999-01-01T00:00:00.000Z", "not a time behind"),

@@ -9,12 +9,12 @@ import pytest
 
 from tests import reference
 from tests.harness import PROJECT, process, program, settle
-from tests.manual import blocks, run_page
+from tests.manual import blocks, run_page, sections
 
 PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")])
 
 
-IN_A_LEDGER = "beliefs effects memory python teamwork"
+IN_A_LEDGER = "agents memory moving-in python security teamwork"
 """These pages start with a ledger at hand. The others make their own."""
 
 
@@ -45,11 +45,8 @@ def test_every_command_on_a_page_is_run(world, page):
         )
         run_page(page, env=env)  # Any line that fails, fails the page.
     elif None not in ELSEWHERE[page]:
-        headings = re.findall(r"^## (.*)", page.read_text(), re.MULTILINE)
-        run = [
-            block for each in headings if each in ELSEWHERE[page] for block in blocks(page, each)
-        ]
-        assert run == blocks(page)
+        headings = [each for each in sections(page) if each in ELSEWHERE[page]]
+        assert [block for each in headings for block in blocks(page, each)] == blocks(page)
 
 
 def test_the_readme_links_to_every_page():
@@ -59,7 +56,7 @@ def test_the_readme_links_to_every_page():
 
 def test_a_hash_can_be_checked_with_standard_tools():
     program("jq"), program("shasum")
-    assert re.search("[0-9a-f]{64}", run_page("docs/format.md").out)
+    assert re.search("[0-9a-f]{64}", run_page("docs/architecture.md").out)
 
 
 def test_the_python_example_runs(world):
@@ -68,64 +65,59 @@ def test_the_python_example_runs(world):
     assert world.adopt(world.folder / "ledger").fields("task/deploy")["proven"]
 
 
-@pytest.mark.parametrize("seat", ["amai", "阿麦"])
-def test_the_guide_in_each_language(world, home, seat):
-    env = {"HUB": world.hub().path}
-    said = (
-        run_page("docs/guide.md", env=env) if seat == "amai" else run_page("README.zh.md", env=env)
-    )
-    assert 'value was "db-1", and is now "db-2"' in said.out
-    assert world.adopt(home / "mac-2").json("task list --stale")[0]["owner"] == seat
+def test_the_chinese_guide_runs_a_fleet(world, home):
+    program("jq")
+    env = {"HUB": world.hub().path, "NEW_HUB": world.hub("new.git").path}
+    assert 'value was "db-1", and is now "db-2"' in run_page("README.zh.md", env=env).out
+    second = world.adopt(home / "mac-2")
+    assert second.json("task list --stale")[0]["owner"] == "小波"
+    assert "swordfish" not in second("export log").out
 
 
-def test_both_ways_to_run_a_fleet(world, home):
-    run_page("docs/fleet.md", env={"HUB": world.hub().path, "MIRROR": world.hub("m.git").path})
-    assert world.adopt(home / "mac-2").fields("seat/bo") == {"machine": "mac-2"}
+def test_a_writer_is_pinned_lost_and_unpinned(world, home):
+    hub, one, two = world.fleet()
+    (home / "mac-1").symlink_to(one.path)
+    (home / "mac-2").symlink_to(two.path)
+    run_page("docs/fleet.md", "A pinned writer")
+    settle(one, two)
+    assert [clone.json("status")["role"] for clone in (one, two)] == ["peer", "peer"]
+    assert world.clone(hub, "mac-3").fields("fact/region") == {"value": "eu"}
 
 
 def follow(heading, hub, home, clone=None, **env):
-    """Run one section of the runbook on the machine whose ledger is `clone`."""
+    """Run one section of the fleet's page on the machine whose ledger is `clone`."""
     (home / "ledger").unlink(missing_ok=True)
     if clone:
         (home / "ledger").symlink_to(clone.path)
-    return run_page("docs/runbook.md", heading, env={"HUB": hub.path, **env})
+    return run_page("docs/fleet.md", heading, env={"HUB": hub.path, **env})
 
 
-@pytest.mark.parametrize(
-    ("heading", "role"), [("A fresh Mac", "writer"), ("Adding a machine", "follower")]
-)
-def test_the_runbook_on_a_new_machine(world, home, heading, role):
-    hub, writer = world.fleet(0)
-    writer("fact set a 1 --pushed")
-    follow(heading, hub, home)
+def test_a_lost_mac_is_replaced(world, home):
+    hub, lost = world.fleet(0)
+    lost("fact set a 1")
+    follow("A Mac is lost", hub, home)
     new = world.adopt(home / "ledger")
-    assert (new.json("status")["role"], new.fields("fact/a")) == (role, {"value": "1"})
+    assert (new.json("status")["role"], new.fields("fact/a")) == ("peer", {"value": "1"})
 
 
-def test_the_runbook_through_a_bad_week(world, home):
+def test_recovery_through_a_bad_week(world, home):
     hub, one, two = world.fleet()
-    one("fact set unpushed 1")
-    follow("The writer is dead", hub, home, two)
-    assert "rescue/" in follow("The old writer returns", hub, home, one).out
-    follow("The network is split", hub, home, two)
-    one("use --machine mac-2", actor=None)
-    two("use --machine mac-1", actor=None)
-    one("fact set joins 1 --wait 0", exits=4)
-    follow("Moving the writer on purpose", hub, home, two)
-    settle(one, two)
-    assert one.json("status")["role"] == "writer"
+    one("fact set precious 1")
+    mirror = world.hub("mirror.git")
+    follow("Backup", hub, home, one, MIRROR=mirror.path)
+    assert world.clone(mirror, "mac-4").fields("fact/precious") == {"value": "1"}
 
     shutil.rmtree(hub.path)
     new_hub = world.hub("new.git")
     for clone in (one, two):
-        follow("The remote is lost", hub, home, clone, NEW_HUB=new_hub.path)
-    one.edit("log/0000/000000001.jsonl", "unpushed", "garbled")
+        follow("The hub is lost", hub, home, clone, NEW_HUB=new_hub.path)
+    one.edit("log/0000/000000001.jsonl", "precious", "garbled")
     follow("The disk is damaged", hub, home, one)
-    assert world.clone(new_hub, "mac-3").fields("fact/unpushed") == {"value": "1"}
+    assert world.clone(new_hub, "mac-3").fields("fact/precious") == {"value": "1"}
 
 
-def test_the_runbook_when_every_key_is_lost(world, home):
-    hub, writer = world.fleet(0)
+def test_recovery_when_every_key_is_lost(world, home):
+    hub, writer = world.fleet(0, pinned=True)
     for name in ("lost", "new"):
         process([program("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", name])
     writer("key add lost")

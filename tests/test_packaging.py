@@ -1,7 +1,6 @@
 """The wheel carries all that the demo and the console need."""
 
 import subprocess
-import sys
 
 import pytest
 
@@ -13,23 +12,21 @@ STORY = (
     "(exit 0: the action is allowed)",
     "now stale: task/migrate",
     "The ledger stopped this action",
+    '.env:1 still holds "db-1"',
     'value was "db-1", and is now "db-2"',
     "(exit 2: the action is denied)",
     "task/migrate was planned before this",
     "(exit 0: the action is allowed)",
+    'It names "db-1", which was replaced',
     "> db-1 is being retired",
     "commit refused",
-    "ok: 9 entries",
+    "ok: 10 entries",
 )
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    process([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=PROJECT)
-    installation = Installation(folder / "env")
-    installation.unzip(*folder.glob("*.whl"))
-    return installation
+    return Installation.of_wheel(tmp_path_factory.mktemp("wheel"))
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from ledger.service import queries, table
 from ledger.service.client import Client
 from ledger.service.delivery import WAIT_SECONDS, Delivery
 from ledger.service.table import Operation
-from ledger.service.writing import taught
+from ledger.service.writing import with_retry_command
 
 StrPath = str | os.PathLike[str]
 Cites = Mapping[str, int] | Sequence[str]
@@ -31,6 +31,7 @@ class Ledger:
     def __init__(self, path: StrPath | None = None, *, actor: str | None = None) -> None:
         """Without arguments, the ledger and the actor are found as on the command line."""
         self._client = Client(path, actor)
+        self._client.require_own_name()
         self._root = self._client.root
 
     @classmethod
@@ -42,12 +43,12 @@ class Ledger:
         remote: str | None = None,
         actor: str | None = None,
         ci: bool = False,
+        writer: str | None = None,
     ) -> Self:
-        """Make a guarded ledger, with this clone as its writer."""
+        """Make a guarded ledger. `writer` is "any", the default with a `remote`, or "pinned"."""
+        options = {"machine": machine, "remote": remote, "ci": ci, "writer": writer}
         with closing(Client(actor=actor)) as client:
-            made = table.call(
-                client, "init", {"dir": path, "machine": machine, "remote": remote, "ci": ci}
-            )
+            made = table.call(client, "init", {"dir": path, "no_use": True, **options})
         return cls(made["path"], actor=actor)
 
     def close(self) -> None:
@@ -122,7 +123,9 @@ class Ledger:
         requests = (dict(i) if isinstance(i, Mapping) else i for i in intents)
         client, keep = self._client, each or results.append
         client.write(
-            requests, lambda r: keep(taught(client, r)), Delivery(dry_run, atomic, pushed, wait)
+            requests,
+            lambda r: keep(with_retry_command(client, r)),
+            Delivery(dry_run, atomic, pushed, wait),
         )
         if results:
             with suppress(BadInput):  # Each intent may name its actor, and the handle none.
@@ -132,6 +135,10 @@ class Ledger:
     def add_record(self, path: StrPath, *, why: str | None = None) -> Result:
         """Keep a file. Its subject is `record/` and its sha256."""
         return self._write("record_add", file=path, why=why)
+
+    def redact(self, seq: int | str, *, why: str) -> Result:
+        """Withdraw the text of an entry, or a `record/SHA256`, from everything but the log."""
+        return self._write("redact", seq=seq, why=why)
 
     def claim_next(self, *, goal: str | None = None, wait: float = WAIT_SECONDS) -> Result | None:
         """Claim the most urgent ready task. None if there is none."""
@@ -193,7 +200,7 @@ class Ledger:
         since: str | None = None,
         at: int | str | None = None,
     ) -> list[JsonObject]:
-        """Memories, notes, decisions and beliefs, best first. `type` names others, or "any"."""
+        """Memories, facts, tasks, messages and reasons, best first. `type` narrows the search."""
         return list(
             self.call(
                 "recall", query=query, limit=limit, everyone=everyone, type=type, since=since, at=at

@@ -10,16 +10,15 @@ from functools import partial, wraps
 from hashlib import sha256
 from typing import Any, ParamSpec, Self, TypeVar, overload
 
-from ledger.features.effects import outcomes, perform
-from ledger.features.effects.model.effect import SUCCEEDED, Effect, idempotency_key
+from ledger.features.effects import perform
+from ledger.features.effects.model import SUCCEEDED, Effect, idempotency_key
 from ledger.frontends.python import Ledger
 from ledger.kernel import limits, names
 from ledger.kernel.errors import BadInput, LedgerError, NotFound, Unsettled
 from ledger.kernel.result import QUEUED
 from ledger.kernel.values import decode, encode, present
-from ledger.service.capture import Capture
 from ledger.service.delivery import WAIT_SECONDS, Delivery
-from ledger.service.process import Outcome
+from ledger.service.process import Capture, Outcome
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -97,7 +96,7 @@ class Run:
             if source.command != command:
                 said = f"{name} is not the call that {source.name} was. Fork at step {self._count}."
                 raise LedgerError(said, code="different-command")
-            taking.call = partial(self._recorded, source.name, outcomes.Logged.of(source))
+            taking.call = partial(self._recorded, source.name, perform.Logged.of(source))
             action = action._replace(idempotent=True, envelope={"why": f"as {source.subject}"})
         report = perform.perform(self._client, action, taking.act, self._delivery)
         if report.outcome is None:
@@ -113,9 +112,9 @@ class Run:
         inner.name, inner._count, inner._inherited = name, 0, []
         return inner
 
-    def _recorded(self, name: str, outcome: outcomes.Logged) -> Any:
+    def _recorded(self, name: str, outcome: perform.Logged) -> Any:
         if outcome.exit:
-            trace = outcomes.content(self._client, outcome.stderr).decode(errors="replace")
+            trace = perform.content(self._client, outcome.stderr).decode(errors="replace")
             said = f"{name} failed earlier. Run(…, retry=True) runs it again.\n{trace}"
             raise LedgerError(said.rstrip(), code="step-failed")
         if outcome.cut or outcome.redacted:
@@ -124,7 +123,7 @@ class Run:
                 f"held a secret. To run it again, fork the run at that step.",
                 code="step-not-kept",
             )
-        return decode(outcomes.content(self._client, outcome.stdout).decode() or "null")
+        return decode(perform.content(self._client, outcome.stdout).decode() or "null")
 
 
 class _Taking:

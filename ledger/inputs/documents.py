@@ -36,9 +36,11 @@ def is_json(path: str, source: Source) -> bool:
     return not path.lower().endswith((".yaml", ".yml")) and source.first_character() in "{["
 
 
-def read_one(path: str, schema: Json, copy: IO[bytes] | None = None) -> Json:
+def read_one(
+    path: str, schema: Json, copy: IO[bytes] | None = None, encoding: str = "utf-8"
+) -> Json:
     """Read a file that must hold exactly one value."""
-    found = read(path, lambda _: schema, copy)
+    found = read(path, lambda _: schema, copy, encoding)
     first, second = next(found, None), next(found, None)
     if first is None:
         raise BadInput(f"{path} is empty. An empty mapping is written {{}}.")

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NoReturn
 
-from ledger.inputs import syntax_hints
-from ledger.inputs.source import Source
+from ledger.inputs.source import JSON_MISTAKES, Source, likely_cause
 from ledger.kernel import limits
 from ledger.kernel.errors import BadInput
 from ledger.kernel.text import shown
@@ -60,9 +59,7 @@ def _hint(error: json.JSONDecodeError) -> str:
         return ""
     before, after = error.doc[: error.pos], error.doc[error.pos : error.pos + 80]
     is_trailing = after[:1] in ("}", "]")
-    return syntax_hints.likely(
-        (before.rstrip() if is_trailing else before)[-1:] + after, syntax_hints.IN_JSON
-    )
+    return likely_cause((before.rstrip() if is_trailing else before)[-1:] + after, JSON_MISTAKES)
 
 
 def values(source: Source) -> Iterator[tuple[int, Json]]:

@@ -6,39 +6,55 @@ from ledger.inputs.source import encoding_of
 from ledger.kernel import secrets
 from ledger.kernel.errors import BadInput
 from ledger.kernel.intent import Intent
+from ledger.kernel.model import policy
+from ledger.kernel.rules.decide import kind_named
 from ledger.kernel.secrets import find as find
 from ledger.kernel.values import encode
 
-LATER_SINCE_REVISION = 2
 
-
-def refuse_in_intent(text: str, allowed: Sequence[str], *, later: bool = False) -> None:
-    """`later` adds the shapes that revision 2 brought."""
-    if found := find(text, allowed, later=later):
+def refuse_in_intent(text: str, allowed: Sequence[str], *, delivered: bool = False) -> None:
+    if found := find(text, allowed, delivered=delivered):
         raise _refusal(f"the intent holds what looks like {found[0].name}")
 
 
+def find_in_bytes(
+    content: bytes, allowed: Sequence[str], *, delivered: bool = False
+) -> tuple[secrets.Shape, int] | None:
+    """As `find`, in any file. Secrets are ASCII, so without its zero bytes any file shows them."""
+    text = content.decode(encoding_of(content), "replace")
+    found = find(text, allowed, delivered=delivered)
+    for secret in () if found or delivered else secrets.labelled(text):
+        if not secrets.is_allowed(secret, allowed):
+            return secrets.LABELLED, text.count("\n", 0, text.index(secret)) + 1
+    if found or 0 not in content:
+        return found
+    return find(content.replace(b"\0", b"").decode("latin-1"), allowed, delivered=delivered)
+
+
 def refuse_in_file(
-    name: str, content: bytes, allowed: Sequence[str], *, later: bool = False
+    name: str, content: bytes, allowed: Sequence[str], *, delivered: bool = False
 ) -> None:
-    text = content.decode(encoding_of(content[:200]), errors="replace")
-    if found := find(text, allowed, later=later):
+    if found := find_in_bytes(content, allowed, delivered=delivered):
         raise _refusal(f"line {found[1]} of {name} holds what looks like {found[0].name}")
 
 
 def refuse_named(intent: Intent, allowed: Sequence[str]) -> None:
-    """Refuse a random-looking value under a name such as `password`.
+    """Refuse a secret that its name or a label gives away.
 
-    The policy may name what it allows, and an effect's outcome has happened and must be logged.
+    The policy may name what it allows, and a report of what has happened must be logged.
     """
-    if intent.kind in ("policy.set", "effect.finish") or not isinstance(intent.data, dict):
+    if intent.kind == policy.SET or not isinstance(intent.data, dict):
         return
     if not secrets.may_name_one(encode([intent.subject, intent.data, intent.why])):
         return
+    if (kind := kind_named(intent.kind)) and kind.reports:
+        return
     for field, value in (*intent.data.items(), ("why", intent.why)):
+        if (intent.kind, field) == ("effect.start", "token"):  # It only tells attempts apart.
+            continue
         found = secrets.named(value, secrets.name_of_field(intent.subject, field))
         if not all(secrets.is_allowed(each, allowed) for each in found):
-            raise _refusal("the intent holds a random-looking value under the name of a secret")
+            raise _refusal("the intent holds what looks like a secret, under the name of one")
 
 
 def _refusal(finding: str) -> BadInput:

@@ -2,6 +2,8 @@
 
 import codecs
 import io
+import json
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,13 +15,25 @@ from ledger.kernel.text import one_line
 from ledger.kernel.values import Json
 
 _CHUNK_BYTES = 64 * 1024
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
+_FENCE = "it has a Markdown fence (```)"
+_SPACE = "it has a no-break or full-width space"
+JSON_MISTAKES = {
+    r"\A.?```": _FENCE,
+    r"\A.?[\u00a0\u3000]": _SPACE,
+    r"\A[^\"]?(//|/\*|#)": "JSON has no comments",
+    r"\A.?,\s*[}\]]": "a comma comes before a closing bracket",
+    r"\A.?[“”：，]": "it has a curly quote or full-width punctuation",
+}
+"""Mistakes that a parser does not explain, in the text from one character before the fault."""
+YAML_MISTAKES = {
+    r"^```": _FENCE,
+    r"^[ -]*([^\s:]+:)?[\u00a0\u3000]": _SPACE,
+    r"^ *\t": "it is indented with a tab",
+    r"^[ -]*[^\s:#]+：[^:\n]*$": "it has a full-width colon",
+}
+"""The same, in the line at fault, and the one above."""
+TOML_MISTAKES = {r"^```": _FENCE, r'^[^"\'#]*[\u00a0\u3000]': _SPACE}
 
 
 class Located(NamedTuple):
@@ -33,15 +47,10 @@ class Undecodable(BadInput):
     """A file is not text in the encoding that it was read in."""
 
 
-def encoding_of(start: bytes, otherwise: str = "utf-8") -> str:
-    """Detect the encoding from a byte order mark, or from the zero bytes of UTF-16."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if start.startswith(mark):
-            return encoding
-    even, odd = start[0:200:2].count(0), start[1:200:2].count(0)
-    if max(even, odd) > 4 * min(even, odd) and max(even, odd) * 8 > len(start[:200]):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return otherwise
+def encoding_of(content: bytes, named: str = "utf-8") -> str:
+    """Which of UTF-8, UTF-16 and UTF-32. Only a byte order mark overrules another `named` one."""
+    found = json.detect_encoding(content)
+    return found if named == "utf-8" or found in _MARKED else named
 
 
 class Source:
@@ -112,3 +121,9 @@ def binary(path: str) -> Iterator[BinaryIO]:
 def opened(path: str, copy: IO[bytes] | None = None, encoding: str = "utf-8") -> Iterator[Source]:
     with binary(path) as stream:
         yield Source("standard input" if path == "-" else one_line(path), stream, copy, encoding)
+
+
+def likely_cause(text: str, hints: dict[str, str]) -> str:
+    """Return a "likely cause" clause for the text at which a parser stopped, or ""."""
+    found = (cause for pattern, cause in hints.items() if re.search(pattern, text, re.M | re.S))
+    return next((f"; likely cause: {cause}" for cause in found), "")

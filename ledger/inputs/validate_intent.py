@@ -8,7 +8,7 @@ from ledger.inputs import secrets
 from ledger.kernel import limits, moments, names
 from ledger.kernel.errors import BadInput, did_you_mean
 from ledger.kernel.intent import Intent
-from ledger.kernel.text import shown
+from ledger.kernel.text import Words, shown
 from ledger.kernel.values import Json, JsonObject, encode
 
 FIELDS = Intent._fields[: Intent._fields.index("signature")]
@@ -23,27 +23,28 @@ def new_id() -> str:
 
 
 class IntentValidator:
-    def __init__(
-        self, actor: Callable[[], str], machine: str, allowed: Sequence[str], revision: int = 1
-    ) -> None:
-        self.later_secrets = revision >= secrets.LATER_SINCE_REVISION
+    def __init__(self, actor: Callable[[], str], machine: str, allowed: Sequence[str]) -> None:
         self._actor = actor
         self._machine = machine
         self.allowed = allowed
         """Patterns for what looks like a secret and is none."""
+        self.id_ending = ""
+        """What the ids that it fills in end with."""
+        self.checks: list[Callable[[Intent], None]] = []
+        """More checks, which raise."""
 
     def admit(self, request: Json, *, own: bool = False) -> Intent:
         """Validate `request`. `own` allows the kinds that only the ledger's commands may write."""
         if not isinstance(request, dict):
             raise BadInput("an intent is an object with a kind and a subject")
-        check_content(request, self.allowed, later=self.later_secrets)
+        check_content(request, self.allowed)
         fields = _known_fields(request)
         kind = names.name(_text(fields, "kind"), "kind")
         if kind.startswith("ledger.") and not own:
             raise BadInput(f"{kind} is written by the ledger's own commands, and by nothing else")
         actor = names.name(_text(fields, "actor"), "actor") if "actor" in fields else self._actor()
         intent = Intent(
-            id=checked_id(fields["id"]) if "id" in fields else new_id(),
+            id=checked_id(fields["id"]) if "id" in fields else new_id() + self.id_ending,
             kind=kind,
             actor=actor,
             machine=self._machine,
@@ -56,13 +57,19 @@ class IntentValidator:
             minor=_flag(fields, "minor"),
             origin=_origin(fields["origin"], self._actor()) if "origin" in fields else None,
         )
-        if self.later_secrets:
-            secrets.refuse_named(intent, self.allowed)
+        secrets.refuse_named(intent, self.allowed)
+        for check in self.checks:
+            check(intent)
         return intent
 
 
+def check_ahead(request: JsonObject, allowed: Sequence[str]) -> None:
+    """Refuse what `admit` would, for a caller that can go on without this one request."""
+    IntentValidator(lambda: "nobody", "", allowed).admit(request)
+
+
 def check_content(
-    request: JsonObject, allowed: Sequence[str], *, slack_bytes: int = 0, later: bool = False
+    request: JsonObject, allowed: Sequence[str], *, slack_bytes: int = 0, delivered: bool = False
 ) -> None:
     """Refuse an intent that is too large, too deeply nested, or holds a secret.
 
@@ -77,13 +84,17 @@ def check_content(
         raise BadInput(f"the intent is not JSON: {error}") from None
     if size > limits.INTENT_BYTES + slack_bytes:
         raise BadInput(
-            f"the intent is {size:,} bytes, over the limit of {limits.INTENT_BYTES // 1024} KiB; "
-            "keep long text as a record (ledger record add FILE)"
+            Words(
+                "the intent is {size:,} bytes, over the limit of {most} KiB; keep long text as a "
+                "record (ledger record add FILE)",
+                size=size,
+                most=limits.INTENT_BYTES // 1024,
+            )
         )
     _check_shape(request, 1)
     if request.get("kind") == "policy.set" and isinstance(data := request.get("data"), dict):
         text = encode(request | {"data": data | {"secrets": None}})  # It may name what it allows.
-    secrets.refuse_in_intent(text, allowed, later=later)
+    secrets.refuse_in_intent(text, allowed, delivered=delivered)
 
 
 def _check_shape(value: Json, level: int) -> None:

@@ -14,8 +14,7 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
-from ledger.inputs import syntax_hints
-from ledger.inputs.source import Source
+from ledger.inputs.source import YAML_MISTAKES, Source, likely_cause
 from ledger.kernel import limits
 from ledger.kernel.text import one_line, shown
 from ledger.kernel.values import Json, JsonObject
@@ -90,7 +89,7 @@ def _untyped(source: Source, limit_bytes: int) -> Iterator[tuple[int, Json]]:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "unreadable")
         line = mark.line + 1 if mark else builder.line
-        hint = syntax_hints.likely(builder.text_near(line), syntax_hints.IN_YAML)
+        hint = likely_cause(builder.text_near(line), YAML_MISTAKES)
         raise source.error(line, f"broken YAML: {one_line(str(problem), 200)}{hint}") from None
     except (ValueError, AssertionError, OverflowError) as error:
         raise source.error(builder.line, one_line(str(error), 200)) from None

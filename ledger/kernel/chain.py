@@ -1,16 +1,13 @@
 """The hash chain: hash a new entry onto a log, and verify stored lines against it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from hashlib import sha256
 
-from ledger.kernel.entry import Entry, Head
+from ledger.kernel.entry import Entry, Head, Receipt
 from ledger.kernel.errors import Fault
 from ledger.kernel.intent import Intent
 from ledger.kernel.names import IDENTITY, INIT, UPGRADE, WRITER
-from ledger.kernel.receipt import Receipt
 from ledger.kernel.values import encode
-
-Parse = Callable[[bytes], Entry]
 
 _SEAL = b',"sha256":"%s"}'
 _SEAL_BYTES = 77
@@ -45,11 +42,11 @@ def _epoch_after(head: Head | Entry, receipt: Receipt) -> int:
     return head.epoch
 
 
-def unseal(line: bytes, parse: Parse = Entry.from_line) -> Entry:
+def unseal(line: bytes) -> Entry:
     """Check a line's hash, and parse its entry. Raises ValueError."""
     if line[-_SEAL_BYTES:] != _SEAL % sha256(line[:-_SEAL_BYTES]).hexdigest().encode():
         raise ValueError(_why_unsealed(line))
-    entry = parse(line)
+    entry = Entry.from_line(line)
     if _BACKSLASH in line and (b"\\ud" in line or b"\\uD" in line):
         encode(entry.to_json()).encode()  # A lone surrogate parses, and fails only here.
     return entry
@@ -67,15 +64,13 @@ def _why_unsealed(line: bytes) -> str:
     return "the line does not match its sha256: it was edited"
 
 
-def read(
-    path: str, data: bytes, head: Head, lines_before: int = 0, parse: Parse = Entry.from_line
-) -> Iterator[tuple[int, Entry]]:
+def read(path: str, data: bytes, head: Head, lines_before: int = 0) -> Iterator[tuple[int, Entry]]:
     """Each entry of `data` with its line number, checked to follow `head`."""
     *lines, rest = data.split(b"\n")
     last: Head | Entry = head
     for number, line in enumerate(lines, lines_before + 1):
         try:
-            entry = unseal(line, parse)
+            entry = unseal(line)
             _check_link(last, entry)
         except ValueError as error:
             raise Fault(path, str(error), number) from None

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from ledger.kernel.text import Words
+
 
 class LedgerError(Exception):
     """A failure with a stable `code`, and a `message` that names the cause and the way out."""
@@ -62,4 +64,4 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     nearest = get_close_matches(word.casefold(), list(known), n=1)
-    return f" (did you mean {nearest[0]}?)" if nearest else ""
+    return Words(" (did you mean {name}?)", name=nearest[0]) if nearest else ""

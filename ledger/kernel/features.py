@@ -1,13 +1,13 @@
 """Finding the feature that owns a subject type or a command, without importing the others.
 
-Each feature is a folder with a `feature.json`. The kernel, the service layer, `admin` and two
-front ends have one too, for the types and commands that every ledger needs.
+Each feature is a folder with a `feature.json`. The built-in packages
+have one too, for the types and commands that every ledger needs.
 """
 
 import json
 import os
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -15,7 +15,18 @@ from typing import Any
 from ledger.kernel import shipped
 from ledger.kernel.values import JsonObject
 
-_BUILT_IN = ("kernel", "service", "admin", "frontends.hosts", "frontends.console")
+_BUILT_IN = (
+    "kernel",
+    "service",
+    "alerts",
+    "githooks",
+    "schedule",
+    "maintenance",
+    "gate",
+    "frontends.hosts",
+    "frontends.console",
+)
+_HELD_IN = {"views": ["model"], "needs": ["extensions"], "console": ["extensions"]}
 
 
 @cache
@@ -35,14 +46,17 @@ def _path(dotted: str) -> str:
 
 
 def module(package: str, name: str) -> ModuleType | None:
-    """The module `name` of a feature, if it has one."""
-    exists = os.path.exists(_path(f"{package}.{name}") + ".py")
-    return import_module(f"ledger.{package}.{name}") if exists else None
+    """The module `name` of a feature, or the one that holds it while it is small, if any."""
+    for each in (name, *_HELD_IN.get(name, ())):
+        if os.path.exists(_path(f"{package}.{each}") + ".py"):
+            return import_module(f"ledger.{package}.{each}")
+    return None
 
 
-def listing(key: str, item: str) -> list[str]:
+@lru_cache(256)
+def listing(key: str, item: str) -> tuple[str, ...]:
     """The features whose manifest has `item` under `key`."""
-    return [package for package, manifest in manifests().items() if item in manifest.get(key, ())]
+    return tuple(package for package, each in manifests().items() if item in each.get(key, ()))
 
 
 @cache
@@ -51,12 +65,12 @@ def types() -> tuple[str, ...]:
     return tuple(sorted(type_ for each in manifests().values() for type_ in each.get("types", ())))
 
 
-def defined(layer: str, type_: str, name: str, *, key: str = "types") -> Iterator[Any]:
-    """What is called `name` in the `model`, `rules` or `views` of a type.
+def defined(layer: str, type_: str, name: str) -> Iterator[Any]:
+    """What is called `name` in the `model` or `rules` of a type.
 
-    That is `LAYER/TYPE.py` in a feature with several types, and else `LAYER.py`.
+    That is `LAYER.py` in a feature, and `LAYER/TYPE.py` in the kernel.
     """
-    for package in listing(key, type_):
+    for package in listing("types", type_):
         found = module(package, f"{layer}.{type_}") or module(package, layer)
         if hasattr(found, name):
             yield getattr(found, name)

@@ -12,6 +12,7 @@ NEVER_ACCEPTED = "ledger/never-accepted"
 """Marks the `basis` of a new intent that only names a version from a history that was given up.
 
 No subject has this name, so every release finds that part of the basis to hold."""
+REDACTED, PURGED = "redacted", "purged"
 
 
 class Intent(NamedTuple):
@@ -35,6 +36,8 @@ class Intent(NamedTuple):
     """After a rescue: for each subject, the id of the intent that had last changed it."""
     refused: dict[str, str] | None = None
     """A `code` and `message` given elsewhere, which the rules repeat and never reconsider."""
+    rewritten: str | None = None
+    """REDACTED in a state that has lost its text, and PURGED in a successor's log."""
 
     @property
     def principal(self) -> str:
@@ -49,7 +52,7 @@ class Intent(NamedTuple):
     def asks_the_same(self, other: "Intent") -> bool:
         return (
             (self.kind, self.subject, self.expect) == (other.kind, other.subject, other.expect)
-            and same(self.data, other.data)
+            and (bool(self.rewritten or other.rewritten) or same(self.data, other.data))
             and set(self.cites or ()) == set(other.cites or ())
         )
 
@@ -96,6 +99,7 @@ _OPTIONAL: dict[str, Callable[[Json], bool]] = {
     "origin": lambda value: _has_text(value, "source", "by"),
     "signature": _is_text,
     "batch": _is_text,
+    "rewritten": _is_text,
     "basis": lambda value: type(value) is dict,
     "refused": lambda value: _has_text(value, "code", "message"),
 }

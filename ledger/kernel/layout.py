@@ -1,4 +1,7 @@
-"""The paths of the log, the records and the views in a ledger repository."""
+"""The paths of the log, the records and the views in a ledger, and the files of a git tree."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
 
 from ledger.kernel import limits
 
@@ -30,3 +33,23 @@ def record_path(sha256: str, file_name: str) -> str:
     stem, _, extension = file_name.lower().rpartition(".")
     safe = stem and extension.isascii() and extension.isalnum() and len(extension) <= 10
     return f"{RECORDS}/{sha256[:2]}/{sha256}" + (f".{extension}" if safe else "")
+
+
+REGULAR = 0o100644
+SUBMODULE = 0o160000
+
+
+class File(NamedTuple):
+    mode: int
+    blob: str
+
+
+Difference = Mapping[str, tuple[File | None, File | None]]
+"""Before and after, for each path that differs."""
+
+
+class Tree(Protocol):
+    def files(self, folder: str) -> dict[str, File]:
+        """Every file at or below `folder`, by its full path."""
+
+    def content(self, file: File, path: str) -> bytes: ...

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+from ledger.kernel.text import Words
+
 
 def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat("T", "milliseconds").replace("+00:00", "Z")
@@ -44,7 +46,10 @@ def minute(at: str) -> str:
 
 def span(seconds: float) -> str:
     """A duration in its largest whole unit."""
-    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
-        if abs(seconds) >= size * 2:
-            return f"{int(seconds / size)} {unit}"
-    return f"{int(seconds)} s"
+    if abs(seconds) >= 2 * 86400:
+        return Words("{n} d", n=int(seconds / 86400))
+    if abs(seconds) >= 2 * 3600:
+        return Words("{n} h", n=int(seconds / 3600))
+    if abs(seconds) >= 2 * 60:
+        return Words("{n} min", n=int(seconds / 60))
+    return Words("{n} s", n=int(seconds))

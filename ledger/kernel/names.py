@@ -5,13 +5,16 @@ from functools import lru_cache
 
 from ledger.kernel import limits
 from ledger.kernel.errors import BadInput
-from ledger.kernel.text import one_line
+from ledger.kernel.text import Words, one_line
 
 HASHED_DIGITS = 12
 RULE = "a name starts with a letter or digit, and goes on with those, '.', '_' and '-'"
 
 INIT = "ledger.init"
 UPGRADE = "ledger.upgrade"
+REDACT = "redaction.add"
+CLOSE = "ledger.close"
+SUCCESSOR = "ledger/successor"
 WRITER = "ledger/writer"
 IDENTITY = "ledger/identity"
 """The kinds and subjects that the chain itself knows."""
@@ -41,8 +44,13 @@ def name(text: str, role: str = "name") -> str:
     folded = fold(text.strip())
     if not is_name(folded):
         raise BadInput(
-            f"the {role} '{one_line(text, 60)}' is not usable: "
-            f"{RULE}, up to {limits.NAME_BYTES} bytes"
+            Words(
+                "the {role} '{text}' is not usable: {rule}, up to {most} bytes",
+                role=role,
+                text=one_line(text, 60),
+                rule=RULE,
+                most=limits.NAME_BYTES,
+            )
         )
     return folded
 

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from ledger.kernel.entry import Entry
+from ledger.kernel.entry import ACCEPTED, Entry
 from ledger.kernel.intent import Intent
-from ledger.kernel.receipt import ACCEPTED
 from ledger.kernel.state import State
 from ledger.kernel.values import JsonObject
 

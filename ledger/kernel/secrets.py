@@ -54,8 +54,19 @@ SHAPES = (
         r"://[^\s/:@\"'\\]{1,100}:(?![$<{*%])[^\s/@\"'\\]{6,200}@[A-Za-z0-9.-]{1,200}",
     ),
 )
-"""Refused in every revision, where an intent is typed and again where it is delivered."""
-LATER_SHAPES = (
+"""Refused where an intent is typed and again where it is delivered."""
+_PREFIXES = (
+    *("sk_test_", "rk_test_", "sk-or-v1-", "gsk_", "xai-", "pplx-", "xapp-", "SG.", "sq0atp-"),
+    *("sq0csp-", "shpat_", "shpss_", "shpca_", "shppa_", "dop_v1_", "doo_v1_", "dor_v1_", "hvs."),
+    *("hvb.", "glrt-", "gldt-", "glptt-", "glsa_", "glc_", "sntrys_", "sntryu_", "lin_api_"),
+    *("ntn_", "PMAK-", "NRAK-", "ATATT3", "AKCp", "dp.pt.", "pul-", "pscale_tkn_", "pscale_pw_"),
+    *("rubygems_", "xkeysib-", "fo1_", "tskey-", "dckr_pat_", "GOCSPX-", "ya29.", "whsec_"),
+    *("ops_eyJ", "p8e-", "CLOJARS_", "dapi", "duffel_test_", "duffel_live_", "dt0c01.", "EZAK"),
+    *("EZTK", "FLWSECK", "fio-u-", "GR1348941", "eyJrIjoi", "pscale_oauth_", "pnu_", "rdme_"),
+    *("shippo_live_", "shippo_test_", "glcbt-", "glimt-", "glagent-", "gloas-", "xoxp-", "xoxb-"),
+)
+"""How the tokens of other well-known services begin."""
+TYPED_SHAPES = (
     Shape(
         "a Feishu access token",
         ("t-", "u-"),
@@ -78,30 +89,81 @@ LATER_SHAPES = (
     Shape("a Huawei Cloud access key", ("HPUA",), _START + r"HPUA[A-Z0-9]{16}(?![A-Za-z0-9])"),
     Shape("a Baidu Cloud key", ("ALTAK",), _START + r"ALTAK-?[A-Za-z0-9]{20,}(?:/[0-9a-f]{40})?"),
     Shape("a JD Cloud access key", ("JDC_",), _START + r"JDC_[A-Z0-9]{28,}"),
+    Shape("a password in a URL", ("://:",), r"://:(?![$<{*%])[^\s/@\"'\\]{4,200}@[A-Za-z0-9.-]"),
+    Shape("a private key", ("PuTTY-User", "SSH2 ENC"), r"PuTTY-User-Key-File-\d:|BEGIN SSH2 ENC"),
+    Shape("a Terraform token", (".atlasv1.",), r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,}"),
+    Shape("a JSON web token", ("eyJ",), _START + r"eyJ[\w-]{10,}\.ey[\w-]{10,}\.[\w-]{16,}"),
+    Shape(
+        "a service's token",
+        _PREFIXES,
+        rf"{_START}(?:{'|'.join(map(re.escape, _PREFIXES))})(?=[\w.+/=-]{{0,40}}\d)"
+        r"(?=[\w.+/=-]{0,60}?[A-Za-z0-9]{12})[\w.+/=-]{20,}",
+    ),
+    Shape(
+        "a chat webhook address",
+        ("/api/webhooks/", "webhook.office.com"),
+        r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{50,}|webhook\.office\.com/webhookb2/\S{80,}",
+    ),
 )
-"""Refused from revision 2, and only where an intent is typed."""
-EVERY_SHAPE = SHAPES + LATER_SHAPES
+"""Refused only where an intent is typed: an older release may have queued one, and answered."""
+EVERY_SHAPE = SHAPES + TYPED_SHAPES
 _CUES = [(cue, shape) for shape in SHAPES for cue in shape.cues]
 _EVERY_CUE = [(cue, shape) for shape in EVERY_SHAPE for cue in shape.cues]
 
-_WORD_CUES = ("secret", "pass", "pwd", "key", "token", "密", "秘", "口令")
+_WORD_CUES = ("secret", "pass", "pwd", "key", "token", "密", "秘", "口令", "令牌")
+_PASSWORD = r"pass[ _-]?(?:words?|wd|phrase|code)|(?<![a-z])(?:pwd|pass)(?![a-z])|[密秘][码碼]|口令"
 _WORD = (
-    r"secrets?(?!ar)|pass(?:words?|wd|phrase)|(?<![a-z])pwd|[密秘][钥鑰码碼]|口令"
-    r"|(?:api|access|private|aes)[_.-]?key(?!word|board)|(?:access|api|auth|bot|refresh)[_.-]?token"
+    rf"secrets?(?!ar)|{_PASSWORD}|[密秘][钥鑰]|令牌"
+    r"|(?:api|access|private|aes|account|app|auth|client|master|license|encryption|signing)"
+    r"[ _.-]?key(?!word|board)|(?<![a-z])token(?![a-z])|(?:access|api|auth|bot|refresh)token"
 )
 _ABOUT_ONE = (
     r"(?<![a-z])(?:id|hash|sha\d*|md5|digest|checksum|fingerprint|commit|version|name|ref|arn|path"
-    r"|file|url|location|at)(?![a-z])|位置|路径|哈希|指纹|编号"
+    r"|file|url|location|at|by|owner|rate)(?![a-z])|位置|路径|哈希|指纹|编号"
 )
 """After the word, one of these makes it the name of something about a secret."""
-_ASSIGNMENT = (
-    rf"(?i)((?:{_WORD})[\w.-]{{0,30}}?)[\"']? ?(?:[:=：是为]| is ) ?[\"']?([!#-&(-+\--~]{{10,500}})"
+_VALUE = r"(?P<value>[!#-&(-+\--;=?-_a-{}~]{6,500})"
+_LABELLED = (
+    rf"(?i)(?P<label>(?:{_WORD})(?: \([\w .-]{{1,30}}\)|[\w.-]{{0,30}}?| key"
+    r"| (?:for|of|to)(?: [\w.@-]{1,30}){1,3}))"
+    r"(?P<between>[*_`\"'\]]{0,3} {0,20}(?:[:=：是为>|\t]|=>|->|:=|- |[改换设]成"
+    r"|(?:is|was)(?: now)?|(?:(?:is|was) )?(?:changed|reset|set) to| )[*_]{0,2}[:：]? {0,20}"
+    rf"(?:(?<=[:：])\n(?=\S+(?:\n|$)))?[*`\"'“「]{{0,3}}){_VALUE}"
 )
+_GIVEN = (
+    (("mysql", "mariadb"), r"\b(?:mysql\w*|mariadb[\w-]*) [^\n|;&]{0,200}?(?<= )-p"),
+    (
+        ("sshpass", "login", "mongo"),
+        r"\b(?:sshpass|docker login|mongo\w*) [^\n|;&]{0,200}?(?<= )-p ?",
+    ),
+    (("redis-cli",), r"\bredis-cli [^\n|;&]{0,200}?(?<= )-a "),
+    (("curl",), r"\bcurl [^\n|;&]{0,300}?(?<= )(?:-u|--user)[ =]?[\"']?[^\s:]{0,60}:"),
+    (("identified by",), r"(?i:identified by) (?=[\"'])"),
+    (
+        ("bearer", "authorization"),
+        r"(?i:\bbearer(?= \S{10})|authorization[\"']?: ?[\"']?(?:basic|bearer|token)) ",
+    ),
+)
+"""What comes before a password in a command or a header, with words that are in any match."""
+_TABLE = r"(?m)^ *(\|.*)\n *\|[ :|-]+\n((?: *\|.*\n?)+)"
+_WHERE = r"://|^[/~$<{%*\[]|^\.{1,2}/|^[A-Z]+(?:_[A-Z0-9]+)+$|\w\(|\.[a-z]{1,5}(?::\d[\d-]*)?$"
+"""A reference to a secret, such as a path, a variable or a call."""
+_WHERE_IN_WORDS = (
+    r"(?i)\b(?:in|see|ask|none|unset|env)\b|vault|keychain|1password|bitwarden|manager"
+    r"|[a-z]/[a-z]|[在见问无]|钥匙串"
+    r"|^(?:true|false|(?:en|dis)abled|required|optional|rotated|changed|expired|revoked|unknown)$"
+)
+_ORDINARY = (
+    r"(?i)\d{4}-\d\d-\d\d|v?\d+\.\d|1password|argon2|pbkdf2|bcrypt|ed25519|sha-?\d|base64"
+    r"|(?:#\d+|\d+(?:/\d+)+|\d+-?(?:ms|(?:sec|min|hour|day|char|character|digit|bit|byte)s?))$"
+)
+"""How a date, a version, an algorithm, an issue's number, a ratio or a measure begins."""
+LABELLED = Shape("a labelled password or key", (), "")
 
 
-def find(text: str, allowed: Sequence[str], *, later: bool = False) -> tuple[Shape, int] | None:
+def find(text: str, allowed: Sequence[str], *, delivered: bool = False) -> tuple[Shape, int] | None:
     """The shape and line of the first secret that no pattern in `allowed` matches."""
-    for shape in _cued(text, _EVERY_CUE if later else _CUES):
+    for shape in _cued(text, _CUES if delivered else _EVERY_CUE):
         for match in re.finditer(shape.pattern, text):
             if not is_allowed(match[0], allowed):
                 return shape, text.count("\n", 0, match.start()) + 1
@@ -117,12 +179,12 @@ def _cued(text: str, cues: list[tuple[str, Shape]]) -> dict[Shape, None]:
 
 
 def may_name_one(text: str) -> bool:
-    """A quick test, which spares most text the patterns."""
+    """A quick test, so that most text is never matched against the patterns."""
     lower = text.lower()
-    return any(cue in lower for cue in _WORD_CUES)
+    return any(cue in lower for cues in (_WORD_CUES, *(c for c, _ in _GIVEN)) for cue in cues)
 
 
-def _names_one(name: str) -> bool:
+def names_one(name: str) -> bool:
     words = list(re.finditer(_WORD, name.lower())) if may_name_one(name) else []
     return bool(words) and not re.search(_ABOUT_ONE, name.lower()[words[-1].end() :])
 
@@ -138,15 +200,82 @@ def _looks_random(text: str) -> bool:
         return True
     if re.match(r"[/~.$<{]|\d{4}-\d\d-\d\d", text):
         return False
+    if len(text) >= 30 and len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]", text)) >= 6:
+        return True
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", text)
     is_mixed = len(runs) == 1 or (text != text.lower() and text != text.upper())
     return is_mixed and len(pieces) >= 5 and sum(map(len, runs)) < 3 * len(pieces)
 
 
-def named(value: Json, name: str = "") -> Iterator[str]:
-    """The random-looking texts in `value` that stand under a name such as `password`.
+def _looks_like_a_password(text: str) -> bool:
+    """One word that no sentence would have there. A word of letters alone cannot be told."""
+    if not re.fullmatch(r"[!-~]{6,}", text) or re.search(_WHERE, text):
+        return False
+    if re.match(_ORDINARY, text):
+        return False
+    has_symbol = re.search(r"[A-Za-z][!@#$%^&*]", text) and text != text.lower()
+    return bool(re.search(r"\d", text) or has_symbol)
 
-    That is `name`, a key within `value`, or the word before them, as in `password=…`.
+
+def _is_secret(label: str, text: str) -> bool:
+    is_password = re.search(_PASSWORD, label.lower()) and _looks_like_a_password(text)
+    return names_one(label) and bool(is_password or _looks_random(text))
+
+
+def _near_cues(text: str) -> Iterator[re.Match[str]]:
+    """The matches of `_LABELLED`. Trying it at each place of a long text would take seconds."""
+    lower, word = text.encode(errors="replace").lower().decode(), re.compile(_WORD)
+    for cue in re.finditer("|".join(_WORD_CUES), lower):
+        for found in word.finditer(lower, max(cue.start() - 12, 0), cue.end() + 8):
+            if match := re.compile(_LABELLED).match(text, found.start()):
+                yield match
+
+
+def labelled(text: str) -> Iterator[str]:
+    """The secrets that a text labels: in prose, Markdown, a table, a command or a header."""
+    lower = text.lower()
+    if not may_name_one(lower):
+        return
+    for match in _near_cues(text):
+        label, value = match["label"], match["value"].rstrip(".*:;)")
+        is_flag = (
+            text[max(match.start() - 30, 0) : match.start()].rpartition(" ")[2].startswith("-")
+        )
+        is_verb = label.lower() == "pass" and match["between"].strip() not in ("=", ":")
+        is_prose = not (match["between"].strip() or is_flag or re.search(_PASSWORD, label.lower()))
+        # As in "password-reset 3f2a9c1d", or "the password for customer 10023456".
+        is_topic = not (
+            match["between"].strip()
+            or is_flag
+            or re.search(rf"(?:{_WORD}|[是为])$", label.lower())
+            or value not in (value.lower(), value.upper())
+        )
+        is_talk = is_verb or is_topic or (is_prose and len(value) < 20)
+        if not is_talk and _is_secret(label, value):
+            yield value
+    for cues, before in _GIVEN:
+        if any(cue in lower for cue in cues):
+            found = (match["value"] for match in re.finditer(f"{before}[\"']?{_VALUE}", text))
+            yield from filter(_looks_like_a_password, found)
+    for header, rows in re.findall(_TABLE, text) if "|" in text else ():
+        for row in rows.splitlines():
+            cells = (cell.strip(" `*") for cell in row.strip().split("|"))
+            pairs = zip(header.split("|"), cells, strict=False)
+            yield from (cell for label, cell in pairs if _is_secret(label, cell))
+
+
+def _is_named_password(name: str, value: Json) -> bool:
+    """Under a name that ends in `password`, anything but where it is kept."""
+    if isinstance(value, bool) or not re.search(rf"(?:{_PASSWORD})(?<![./_-]pass)$", name.lower()):
+        return False
+    text = str(value).strip()
+    return len(text) >= 4 and not re.search(f"{_WHERE_IN_WORDS}|(?-i:{_WHERE})", text)
+
+
+def named(value: Json, name: str = "") -> Iterator[str]:
+    """The secrets in `value` that stand under a name such as `password`.
+
+    That is `name`, a key within `value`, or a label before them, as in `password=…`.
     """
     if isinstance(value, dict):
         for key, item in value.items():
@@ -154,17 +283,19 @@ def named(value: Json, name: str = "") -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from named(item, name)
-    elif isinstance(value, str):
-        if _names_one(name) and _looks_random(value.strip()):
-            yield value.strip()
-        elif may_name_one(value):
-            pairs = re.findall(_ASSIGNMENT, value)
-            yield from (text for word, text in pairs if _names_one(word) and _looks_random(text))
+        if len(value) > 1 and all(isinstance(item, str) for item in value):  # A command's words.
+            yield from labelled(" ".join(value)) if name == "command" else ()
+    elif value is not None:
+        text = str(value).strip()
+        if may_name_one(name) and (_is_secret(name, text) or _is_named_password(name, value)):
+            yield text
+        elif isinstance(value, str):
+            yield from labelled(value)
 
 
 def name_of_field(subject: str, field: str) -> str:
-    """A fact's name says what its value is. Any other subject's, such as a task's, does not."""
-    return subject if field == "value" and subject.startswith("fact/") else field
+    """A field called `value` is named by its subject, and others by themselves."""
+    return subject if field == "value" else field
 
 
 def hidden(value: Json, name: str = "") -> Json:
@@ -173,7 +304,7 @@ def hidden(value: Json, name: str = "") -> Json:
         return {key: hidden(item, f"{name}.{key}") for key, item in value.items()}
     if isinstance(value, list):
         return [hidden(item, name) for item in value]
-    if not isinstance(value, str) or len(value) < 10:
+    if not isinstance(value, str) or len(value) < 4:
         return value
     for secret in list(named(value, name)):
         value = value.replace(secret, HIDDEN)

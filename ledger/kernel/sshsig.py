@@ -13,6 +13,7 @@ _MAGIC = b"SSHSIG"
 _VERSION = (1).to_bytes(4)
 _HARDWARE = "sk-"
 _FLAGS_AND_COUNTER_BYTES = 5
+_USER_PRESENT = 1
 _RSA_BITS = range(2048, 16384 + 1)
 _ALGORITHMS: dict[str, dict[str, str | None]] = {
     "ssh-ed25519": {"ssh-ed25519": None},
@@ -109,6 +110,12 @@ class Signature(NamedTuple):
         key, namespace, _reserved, hash_name, blob = (reader.string() for _ in range(5))
         reader.end()
         return cls(PublicKey(key), namespace, hash_name, blob)
+
+    @property
+    def lacks_touch(self) -> bool:
+        """Whether a FIDO token made it with nobody present. Its flags come before the counter."""
+        flags = self.blob[-_FLAGS_AND_COUNTER_BYTES:][:1]
+        return self.key.is_in_hardware and not int.from_bytes(flags) & _USER_PRESENT
 
     def holds(self, namespace: str, message: bytes) -> bool:
         """Whether its key signed `message` for `namespace`."""

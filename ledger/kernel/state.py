@@ -1,12 +1,14 @@
-"""State: subjects as the fold of every change, and what the pure layers may ask of it."""
+"""State: subjects as the fold of every change, their history, and what the pure layers may ask."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from itertools import takewhile
+from typing import NamedTuple, Protocol, TypeVar
 
-from ledger.kernel.entry import Entry, Head
-from ledger.kernel.receipt import Change
+from ledger.kernel.entry import Change, Entry, Head
 from ledger.kernel.values import JsonObject
+
+T = TypeVar("T", bound=NamedTuple)
 
 
 class Subject(NamedTuple):
@@ -23,6 +25,17 @@ class Subject(NamedTuple):
     @property
     def name(self) -> str:
         return self.subject.partition("/")[2]
+
+    def as_tuple(self, shape: type[T]) -> T:
+        """As a named tuple that starts with name and version. Fields that it lacks are ignored."""
+        known = {field: value for field, value in self.fields.items() if field in shape._fields}
+        make: Callable[..., T] = shape
+        return make(self.name, self.version, **known)
+
+
+def row_fields(typed: NamedTuple, *private: str) -> JsonObject:
+    """What `as_tuple` gave, as a row of a view. The name is left out, since it is the row's key."""
+    return {k: v for k, v in typed._asdict().items() if k != "name" and k not in private}
 
 
 def fold(before: Subject | None, change: Change, seq: int) -> Subject:
@@ -70,8 +83,14 @@ class State(Protocol):
     def entry_by_key(self, actor: str, key: str) -> Entry | None:
         """The accepted entry that used up an idempotency key."""
 
+    def last_change(self, subject: str, before_seq: int) -> Entry | None:
+        """The last entry before `before_seq` that changed `subject`."""
+
     def history(self, subject: str) -> Iterator[Entry]:
         """Every entry that named or changed `subject`, oldest first."""
+
+    def entries_holding(self, texts: Iterable[bytes], after_seq: int) -> Iterator[Entry]:
+        """The entries after `after_seq` whose lines hold any of `texts`, oldest first."""
 
 
 def required(state: State, subject: str) -> Subject:
@@ -95,3 +114,32 @@ class GrowingState(State, Protocol):
         """Fold one entry in. Raises ValueError if it cannot follow what is there."""
 
     def trial(self) -> AbstractContextManager[Trial]: ...
+
+
+class Step(NamedTuple):
+    entry: Entry
+    before: Subject | None
+    after: Subject | None
+
+    @property
+    def changed(self) -> bool:
+        return self.after is not self.before
+
+
+def steps(state: State, subject: str) -> Iterator[Step]:
+    """Every entry that named or changed `subject`, oldest first."""
+    after = None
+    for entry in state.history(subject):
+        before = after
+        for change in entry.receipt.changes:
+            if change.subject == subject:
+                after = fold(after, change, entry.seq)
+        yield Step(entry, before, after)
+
+
+def as_of(state: State, subject: str, seq: int) -> Subject | None:
+    """Return the subject as it was after entry `seq`."""
+    found = None
+    for step in takewhile(lambda step: step.entry.seq <= seq, steps(state, subject)):
+        found = step.after
+    return found

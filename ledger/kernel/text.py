@@ -1,7 +1,6 @@
 """Users' text made safe to show: it can neither drive a terminal nor start a line of its own."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from ledger.kernel.values import Json, encode
 
@@ -32,18 +31,19 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def entries(number: int) -> str:
-    return counted(number, "entry", "entries")
+    return Words("1 entry") if number == 1 else Words("{number:,} entries", number=number)
 
 
 def some(items: Sequence[str], most: int = 10) -> str:
     """The first few, on one line, and how many more there are."""
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
+    first, more = joined(", ", items[:most]), len(items) - most
+    return Words("{first} and {more:,} more", first=first, more=more) if more > 0 else first
 
 
 def first_lines(lines: Sequence[str], most: int, rest: str = "") -> list[str]:
     """The first few, and a line that counts the others and says where the `rest` is."""
-    more = f"and {len(lines) - most:,} more" + (f" ({rest})" if rest else "")
+    count = Words("and {more:,} more", more=len(lines) - most)
+    more = f"{count} ({rest})" if rest else count
     return [*lines[:most], more] if len(lines) > most else list(lines)
 
 
@@ -52,6 +52,19 @@ def command_line(command: list[str] | None, width: int | None = 200) -> str:
     from shlex import join
 
     return one_line(join(command), width) if command else "none"
+
+
+def exact_command(command: Sequence[str], width: int | None = None) -> str:
+    """As `command_line`, but no two commands look alike: what is invisible is in `$'…'` form."""
+    from shlex import quote
+
+    def spelled(word: str) -> str:
+        if word.isprintable():
+            return quote(word)
+        escaped = (c if c.isprintable() and c != "\\" else ascii(c)[1:-1] for c in word)
+        return "$'" + "".join(escaped).replace("'", "\\'") + "'"
+
+    return one_line(" ".join(map(spelled, command)), width)
 
 
 def indented(lines: str, by: str = "  ") -> str:
@@ -86,18 +99,38 @@ def quoted(value: Json, width: int = 300) -> str:
     return one_line(encode(cut) if isinstance(value, str) else cut)
 
 
+def credit(actor: str, seq: int, said: str | None) -> str:
+    """Who wrote an entry, and their words, as a sentence after a space."""
+    return f" By {actor} (#{seq})" + (f", who wrote {quoted(said, 500)}" if said else ".")
+
+
 def alike_until(one: str, other: str) -> int:
     """How many characters two texts share at their start."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((place for place, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
-class Words(NamedTuple):
-    """Our own words for the operator, in each language of the console and the alerts."""
+class Words(str):
+    """Our own words for the operator: English text that `service.catalogue` can translate.
 
-    en: str
-    zh: str
+    Whatever `str` makes of it is plain English, so nest it in other `Words`, or use `joined`.
+    """
+
+    template: str
+    values: dict[str, object]
+
+    def __new__(cls, template: str, /, **values: object) -> "Words":
+        made = super().__new__(cls, template.format_map(values) if values else template)
+        made.template, made.values = template, values
+        return made
 
 
-def in_language(text: str | Words, language: str) -> str:
-    return text if isinstance(text, str) else str(getattr(text, language))
+def joined(separator: str, parts: Iterable[str]) -> Words:
+    """As `str.join`, but `Words` among the parts can still be translated."""
+    values = {f"p{place}": part for place, part in enumerate(parts)}
+    return Words(separator.join(f"{{{name}}}" for name in values), **values)
+
+
+def term(name: str) -> Words:
+    """The name of a field, a status or a type, as a person reads it."""
+    return Words(name.replace("_", " "))

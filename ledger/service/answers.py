@@ -1,6 +1,6 @@
 """What an operation answers: a JSON value, with its words for a person and its exit status."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ledger.kernel.errors import LedgerError
@@ -9,6 +9,24 @@ from ledger.kernel.text import first_lines, indented, some
 from ledger.kernel.values import Json, JsonObject
 
 _MOST_LINES = 40
+
+
+class Shown(NamedTuple):
+    """What an answer shows to its reader, who is told when one of those subjects changes."""
+
+    versions: Mapping[str, int]
+    """By subject."""
+    by_name: bool = False
+    """The reader asked for this very subject, and did not just come across it in a list."""
+    news: Sequence[int] = ()
+    """The keys of the news rows that it prints."""
+    is_marked: bool = False
+    """It needs no marks on replaced values: it has them, or must stay bare."""
+
+    @classmethod
+    def rows(cls, *rows: JsonObject, by_name: bool = False) -> "Shown":
+        """The subjects of those rows that give a version."""
+        return cls({row["subject"]: row["version"] for row in rows if "version" in row}, by_name)
 
 
 class Answer(NamedTuple):
@@ -22,6 +40,7 @@ class Answer(NamedTuple):
     """The text then belongs on standard error."""
     flush: bool = False
     """The next answer may be long in coming, so this one must not wait in a buffer."""
+    shown: Shown | None = None
 
     @property
     def json(self) -> Json:

@@ -5,23 +5,23 @@ The write path is imported on demand, so that reads stay fast.
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from ledger.kernel import features, limits, moments, names
-from ledger.kernel.errors import BadInput
-from ledger.kernel.model import machine, seat
+from ledger.kernel import features, limits, names
+from ledger.kernel.errors import BadInput, LedgerError
+from ledger.kernel.model import machine
 from ledger.kernel.result import Result
 from ledger.kernel.values import JsonObject
 from ledger.service import extension_points
 from ledger.service.delivery import PLAINLY, Delivery
 from ledger.storage.index.index import Index
-from ledger.storage.replica import location
+from ledger.storage.replica import agent, location
 from ledger.storage.replica.paths import launcher
 from ledger.storage.replica.replica import Replica
 from ledger.storage.replica.reporter import Reporter
-from ledger.sync import remote_state
+from ledger.sync import mode, presence, remote_state
 
 if TYPE_CHECKING:
     from ledger.inputs.upload import Upload
@@ -35,6 +35,16 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+class Call:
+    """One call from the command line or MCP, which an agent's hook may have announced."""
+
+    def __init__(self, word: str | None = None) -> None:
+        self.word = word
+        """The command's first word, or the tool's name, until the gate has looked it up."""
+        self.session: str | None = None
+        self.is_announced = False
+
+
 class Client:
     """The clone is found when it is first needed, so that `init` can run without one."""
 
@@ -46,12 +56,17 @@ class Client:
     ) -> None:
         self.folder = None if folder is None else os.fspath(folder)
         self.given_actor = None if actor is None else names.name(actor, "actor")
+        self.agent = agent.current()
+        """The wired agent whose session this is. Its seat and ledger go wherever it goes."""
         self.reporter = reporter or Reporter()
         self.emit: Callable[[Answer], None] = lambda _: None
         """Takes an answer that comes ahead of the operation's last."""
         self.is_fresh = False
+        self.call = Call()
         self.given_key: str | os.PathLike[str] | None = None
         """A key file to sign with, ahead of LEDGER_SIGNING_KEY and `ledger use`."""
+        self.caveats: set[str] = set()
+        """What the present read has said about the age of its copy."""
         self._may_fetch = True
         self._replicas: dict[str | None, Replica] = {}
 
@@ -62,6 +77,8 @@ class Client:
         other = Client(folder or self.folder, actor or self.given_actor, self.reporter)
         other.emit, other.is_fresh, other._replicas = self.emit, self.is_fresh, self._replicas
         other._may_fetch, other.given_key = self._may_fetch, self.given_key
+        other.call, other.agent = self.call, self.agent
+        other.caveats = self.caveats
         return other
 
     def _offline(self) -> "Client":
@@ -86,11 +103,17 @@ class Client:
     def replica(self) -> Replica:
         """For git, the lock and the hub. What a feature usually needs has a method here."""
         if self.folder not in self._replicas:
-            replica = Replica(location.find(self.folder), self.reporter)
+            replica = Replica(
+                location.find(self.folder, self.agent.ledger if self.agent else None), self.reporter
+            )
             self._replicas[self.folder] = replica
             if not launcher(replica.git_dir).exists() and replica.is_writable():
-                extension_points.perform("first_use", self, ["admin"])
+                extension_points.perform("first_use", self, ["maintenance"])
         return self._replicas[self.folder]
+
+    @property
+    def is_open(self) -> bool:
+        return self.folder in self._replicas
 
     @property
     def root(self) -> Path:
@@ -106,29 +129,37 @@ class Client:
         return self.replica.identity.machine
 
     @property
-    def is_writer(self) -> bool:
-        return self.replica.is_writer
+    def has_newest_log(self) -> bool:
+        """Whether what this clone lacks exists nowhere, so that there is no need to fetch."""
+        return mode.has_newest_log(self.replica)
 
     @property
     def role(self) -> str:
-        return remote_state.role(self.replica)
+        """For display."""
+        return mode.role(self.replica)
 
     @property
     def speaks_for_fleet(self) -> bool:
         """Whether alerts about the whole ledger are this clone's to send."""
-        return self.role != "follower"
+        return mode.speaks_for_fleet(self.replica)
 
     @property
     def has_hub(self) -> bool:
-        from ledger.sync import remote
-
-        return bool(remote.configured(self.replica))
+        return mode.has_hub(self.replica)
 
     def pending(self) -> "list[Intent]":
         """Every actor's intents that wait in this clone's outbox."""
         from ledger.storage.replica.outbox import Outbox
 
         return Outbox(self.local).intents()
+
+    def note_presence(self) -> None:
+        """Note that the named actor is alive. A bad ledger is the operation's to report."""
+        with suppress(LedgerError):
+            if (seat := self.named_actor) and self.local.is_dir():
+                presence.note_call(str(self.local), seat)
+                if self.read(lambda state: state.get(f"seat/{seat}"), quietly=True):
+                    presence.send_if_due(str(self.local))
 
     def notice(self, text: str) -> None:
         """Tell the user something that is not the answer."""
@@ -139,8 +170,9 @@ class Client:
 
     @property
     def named_actor(self) -> str | None:
-        """`--as`, then LEDGER_SEAT, then what `ledger use` set."""
-        name = self.given_actor or os.environ.get("LEDGER_SEAT") or location.remembered("actor")
+        """`--as`, then the agent's seat, then LEDGER_SEAT, then what `ledger use` set."""
+        name = self.given_actor or (self.agent.seat if self.agent else None)
+        name = name or os.environ.get("LEDGER_SEAT") or location.remembered("actor")
         return names.name(name, "actor") if name else None
 
     @property
@@ -148,7 +180,7 @@ class Client:
         """The login name is assumed only while Current places no seat on this machine."""
         if named := self.named_actor:
             return named
-        here = seat.on_machine(self.machine)
+        here = machine.on_machine(self.machine)
         seats = self.replica.read(lambda s: [each.name for each in s.tagged(here)], quietly=True)
         if seats:
             raise BadInput(
@@ -161,7 +193,7 @@ class Client:
     def key_file(self, actor: str) -> Path | None:
         """The key that signs for `actor`: LEDGER_SIGNING_KEY, then what `ledger use` set."""
         named = self.given_key or os.environ.get("LEDGER_SIGNING_KEY")
-        named = named or location.remembered_key(actor)
+        named = named or location.remembered_key(actor, self.agent.folder if self.agent else None)
         return Path(os.path.abspath(os.path.expanduser(named))) if named else None
 
     @property
@@ -184,41 +216,39 @@ class Client:
         if quietly:
             return self.replica.read(question, quietly=True)
         self.keep_fresh()
-        return self.replica.read(lambda index: question(self._with_its_age(index)))
+
+        def answer(state: Index) -> T:
+            self._say_if_closed(machine.ended(state))
+            return question(state)
+
+        return self.replica.read(answer)
 
     @contextmanager
     def reading(self) -> Iterator[Index]:
         """For an answer that is streamed. Do not write from within it."""
         self.keep_fresh()
         with self.replica.reading() as index:
-            yield self._with_its_age(index)
+            yield index
 
     def keep_fresh(self) -> None:
-        """Where any machine writes there is no watcher, so reads keep the copy fresh."""
+        """Fetch first if this copy is old, and say so if it may still be out of date."""
         replica = self.replica
-        if self.is_fresh or not self._may_fetch or replica.is_in_use or not replica.any_writes:
-            return
-        from ledger.sync import freshness
+        if self._may_fetch and not replica.is_in_use and mode.may_lag(replica):
+            from ledger.sync import reading
 
-        if warning := freshness.refresh_and_deliver(replica):
-            replica.tell_once(warning)
+            if not self.is_fresh:
+                reading.refresh_unless_watched(replica)
+            if (caveat := reading.caveat(replica)) and caveat not in self.caveats:
+                self.caveats.add(caveat)
+                self.notice(caveat)
 
-    def _with_its_age(self, index: Index) -> Index:
-        if remote_state.read(self.replica).diverged:
-            self.replica.tell_once(
-                "this clone and the hub hold different histories, so other machines may see other "
-                "facts. `ledger sync` shows both, and how to choose."
-            )
-        elif not self.replica.is_writer:
-            age = remote_state.age_of_copy(self.replica)
-            if age > remote_state.SILENCE_SECONDS:
-                writer = machine.writer(index)
-                who = "any machine writes" if writer.is_any else f"the writer is {writer.machine}"
-                self.replica.tell_once(
-                    f"this copy is {moments.span(age)} old, and {who}. "
-                    "Add --fresh, or run `ledger sync`."
-                )
-        return index
+    def outage(self) -> JsonObject | None:
+        """Since when the hub has not confirmed this copy, and why, if it was tried and failed."""
+        if not mode.may_lag(self.replica):
+            return None
+        from ledger.sync import reading
+
+        return reading.outage(self.replica)
 
     def write(
         self,
@@ -234,7 +264,7 @@ class Client:
             on_result(result)
 
         sending = self._sending(delivery)
-        sending.send(items, pass_on)
+        sending.submit(extension_points.gate().with_cites(self, items), pass_on)
         self._after_write(sending, () if delivery.dry_run else types)
 
     def submit(
@@ -245,7 +275,6 @@ class Client:
         on_evidence: Callable[[Result], None] = lambda _: None,
     ) -> Result:
         """Submit one request. Any `evidence` that is new is added atomically with it."""
-        request = self._completed(request)
         new = {upload.subject: upload for upload in evidence}
         if new:
             new = self.replica.read(
@@ -263,40 +292,59 @@ class Client:
     ) -> Result | None:
         """Submit what `compose` makes of the state. On the writer nothing can come in between."""
         sending = self._sending(delivery)
-        result = sending.send_composed(compose)
+        result = sending.submit_composed(compose)
         types = _topics(result) if result and not result.dry_run else []
         self._after_write(sending, types)
         return result
 
-    def _completed(self, request: JsonObject) -> JsonObject:
-        kind = names.fold(str(request.get("kind")))
-        for complete in extension_points.defined("complete", features.listing("completes", kind)):
-            request = complete(self, request)
-        return request
-
     def _sending(self, delivery: Delivery) -> "Sending":
         from ledger.service.sending import Sending
 
-        return Sending(self.replica, lambda: self.actor, delivery, self.key_file)
+        if delivery.dry_run:
+            self.keep_fresh()
+        sending = Sending(self.replica, lambda: self.actor, delivery, self.key_file)
+        sending.validator.id_ending = extension_points.gate().id_ending(self)
+        if within := self.agent:
+            from ledger.service import own_name
+
+            sending.validator.checks.append(
+                lambda i: own_name.require_intent(within, i, self.actor)
+            )
+        return sending
+
+    def require_own_name(self, operation: str = "", arguments: JsonObject | None = None) -> None:
+        """In an agent's session, refuse another's name, and the operator's own commands."""
+        if self.agent:
+            from ledger.service import own_name
+
+            own_name.require_operation(self.agent, operation, arguments or {}, self.given_actor)
 
     def _after_write(self, sending: "Sending", types: Iterable[str]) -> None:
         if sending.has_asked_hub:
             self.synced()
         else:
             self.changed()
-        watchers = {
-            package for type_ in types for package in features.listing("after_write", type_)
-        }
-        extension_points.perform("after_write", self._offline(), sorted(watchers))
+            watchers = {package for each in types for package in features.listing("alerts", each)}
+            extension_points.perform("alert", self._offline(), sorted(watchers))
         in_need = any(features.listing("needs", type_) for type_ in types)
         if in_need and not sending.has_asked_hub and (self.local / remote_state.ALERTS).exists():
-            extension_points.perform("often", self._offline(), ["admin"])
+            extension_points.perform("often", self._offline(), ["maintenance"])
 
     def own_intent(self, request: JsonObject, *, signed: bool = True) -> "Intent":
         """One of the ledger's own kinds. The operator who runs these need not be named."""
         actor = {"actor": self.named_actor or login_name()}
         intent = self._sending(PLAINLY).validator.admit(actor | request, own=True)
         return self.signer.signed_or_refused(intent) if signed else intent
+
+    def join(self) -> None:
+        """Enter this clone into the fleet, unless it is there. A failure is only a notice."""
+        from ledger.sync import submit
+
+        if not (self.has_hub or self.has_newest_log):
+            return
+        result = submit.join(self.replica, self.named_actor or login_name())
+        if result and not result.accepted:
+            self.notice(mode.join_is_pending(self.replica))
 
     def sync(
         self,
@@ -319,7 +367,13 @@ class Client:
     def synced(self) -> None:
         """After any exchange with the hub, even one that failed: announce what it brought up."""
         self.changed()
-        extension_points.perform("alert", self, features.having("alerts"))
+        extension_points.perform("alert", self._offline(), features.having("alerts"))
+        with suppress(LedgerError):
+            self._say_if_closed(self.replica.read(machine.ended, quietly=True))
+
+    def _say_if_closed(self, ended: str | None) -> None:
+        if ended:
+            self.notice_once(ended)
 
     def changed(self) -> None:
         """Tell whatever keeps copies outside the repository that the log may have grown."""
@@ -328,7 +382,7 @@ class Client:
 
 
 def _topics(result: Result) -> list[str]:
-    """What a feature's `after_write` may name: the subject's type, and any rejection's code."""
+    """What a feature's `alerts` may name: the subject's type, and any rejection's code."""
     return [names.type_of(result.subject), *filter(None, [result.code])]
 
 

@@ -13,7 +13,7 @@ class Delivery(NamedTuple):
     wait: float = WAIT_SECONDS
     """Seconds to wait for the hub, after which the status is `queued`."""
     offline: bool = False
-    """On a follower, answer `queued` once it is in the outbox, without touching the network."""
+    """Answer from the outbox unless it would be rejected, and send it in the background."""
     repeat_as: str | None = None
     """Names a command whose intents differ from run to run, so that a repeat is still known."""
 

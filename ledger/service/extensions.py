@@ -1,25 +1,33 @@
 """The needs and the outbox in `status` and the brief, and the policy and records in `revert`."""
 
-from collections.abc import Sequence
-
 from ledger.kernel.intent import Intent
-from ledger.kernel.model import seat
+from ledger.kernel.model import machine
 from ledger.kernel.state import State
-from ledger.kernel.text import counted, one_line, shown
+from ledger.kernel.text import Words, joined, one_line, shown
 from ledger.kernel.values import JsonObject
 from ledger.service import needs
-from ledger.service.brief import Reading
 from ledger.service.client import Client
-from ledger.service.extension_points import Section, titled
-from ledger.service.inverse import Changed, Inverse, undo
-from ledger.service.truncate import LISTED, Part
+from ledger.service.extension_types import (
+    LISTED,
+    Changed,
+    Inverse,
+    Part,
+    Reading,
+    Section,
+    titled,
+    undo,
+)
 from ledger.storage.index.index import Index
-from ledger.sync import pending_replies, unconfirmed
+from ledger.sync import mode, pending_replies, unconfirmed
 
 
 def status(client: Client, state: Index) -> list[Section]:
-    outbox = [_waiting(client), _unconfirmed(client, state), _rejected(client, state)]
-    return [_needs(client, state), *outbox]
+    return [_needs(client, state), _waiting(client), _rejected(client, state)]
+
+
+def warnings(client: Client, state: Index) -> list[Section]:
+    found = [e.intent for e in unconfirmed.grants(client.replica, state, client.named_actor)]
+    return [_of_intents("unconfirmed", Words("Not granted until the hub has it:"), found)]
 
 
 def project_status(client: Client, state: Index, only: str) -> list[Section]:
@@ -35,30 +43,38 @@ def _needs(client: Client, state: Index, project: str | None = None) -> Section:
 
     found = list(filter(is_wanted, needs.gather(client, state, client.named_actor)))
     rows = [
-        {"kind": n.kind, "subject": n.subject, "text": n.line("en", 500), "answer": n.answer}
+        {"kind": n.kind, "subject": n.subject, "text": n.line(500), "answer": n.answer}
         for n in found
     ]
-    lines = [f"{each.line('en', 80)} ({each.answer})" for each in found]
-    whom = "the operator" if seat.machine_of(state, client.named_actor or "") else "you"
-    return Section("needs", rows, titled(f"Needs {whom}", lines), -1)
-
-
-def _unconfirmed(client: Client, state: Index) -> Section:
-    found = [e.intent for e in unconfirmed.grants(client.replica, state, client.named_actor)]
-    rows = [{"id": i.id, "actor": i.actor, "kind": i.kind, "subject": i.subject} for i in found]
-    lines = [f"{i.kind} {i.subject} by {i.actor}, id {i.id}" for i in found]
-    return Section("unconfirmed", rows, titled("Not granted until the hub has it:", lines), 21)
+    lines: list[str] = [joined(" ", [each.line(80), f"({each.answer})"]) for each in found]
+    is_seat = machine.machine_of(state, client.named_actor or "")
+    title = "Needs the operator" if is_seat else Words("Needs you")
+    return Section("needs", rows, titled(title, lines), -1)
 
 
 def _waiting(client: Client) -> Section:
     actor = client.named_actor
     mine = [i for i in client.pending() if actor in (None, i.principal)]
     mine = [intent for intent in mine if not intent.kind.startswith("ledger.")]
-    rows = [{"id": i.id, "actor": i.actor, "kind": i.kind, "subject": i.subject} for i in mine]
-    lines = [f"  {i.kind} {i.subject} by {i.actor}, id {i.id}" for i in mine[:10]]
-    whom = "the hub" if client.replica.any_writes else "the writer"
-    heading = [f"Waiting for {whom}: {counted(len(mine), 'intent')}"] if mine else []
-    return Section("waiting", rows, heading + lines, 21)
+    whom, n = mode.decider(client.replica), len(mine)
+    intents = Words("1 intent") if n == 1 else Words("{n:,} intents", n=n)
+    title = Words("Waiting for {whom}: {intents}", whom=whom, intents=intents)
+    return _of_intents("waiting", title, mine)
+
+
+def _of_intents(key: str, title: str, intents: list[Intent]) -> Section:
+    rows = [{"id": i.id, "actor": i.actor, "kind": i.kind, "subject": i.subject} for i in intents]
+    lines: list[str] = [
+        Words(
+            "{kind} {subject} by {actor}, id {id}",
+            kind=i.kind,
+            subject=i.subject,
+            actor=i.actor,
+            id=i.id,
+        )
+        for i in intents
+    ]
+    return Section(key, rows, titled(title, lines), 21)
 
 
 def _rejected(client: Client, state: Index) -> Section:
@@ -70,16 +86,28 @@ def _rejected(client: Client, state: Index) -> Section:
         | {"code": e.receipt.code, "message": e.receipt.message}
         for e in found
     ]
-    lines = [f"  #{r['seq']} {r['kind']} {r['subject']} ({r['code']})" for r in rows]
+    lines = [
+        joined(
+            "",
+            [
+                f"  #{r['seq']} ",
+                Words(str(r["kind"])),
+                f" {r['subject']} (",
+                Words(str(r["code"])),
+                ")",
+            ],
+        )
+        for r in rows
+    ]
     pending_replies.mark_seen(client.replica, actor or "", seqs)
     return Section(
-        "rejected", rows, ["Rejected since you last looked:", *lines] if rows else [], 22
+        "rejected", rows, [Words("Rejected since you last looked:"), *lines] if rows else [], 22
     )
 
 
 def brief(reading: Reading) -> list[Part]:
     own = reading[:3]
-    return [_unconfirmed_part(*own), _rejected_part(*own), _pending_part(reading.pending)]
+    return [_unconfirmed_part(*own), _rejected_part(*own)]
 
 
 def _unconfirmed_part(client: Client, state: Index, seat: str) -> Part:
@@ -91,15 +119,8 @@ def _unconfirmed_part(client: Client, state: Index, seat: str) -> Part:
     return Part.of(1, "Not yours yet: the hub has not confirmed it", items, "ledger status")
 
 
-def _pending_part(pending: Sequence[Intent]) -> Part:
-    others = [intent for intent in reversed(pending) if intent.kind != "checkpoint.save"]
-    items = [f"{intent.kind} {intent.subject}: {_gist(intent)}" for intent in others[:LISTED]]
-    if saves := len(pending) - len(others):
-        items.append(f"{counted(saves, 'checkpoint')}, shown above")
-    return Part(52, "Pending: not yet in the log", items, "ledger status", len(others[LISTED:]))
-
-
-def _gist(intent: Intent) -> str:
+def gist(intent: Intent) -> str:
+    """Its text, or else the start of its data."""
     text = intent.data.get("text") if isinstance(intent.data, dict) else None
     return text if isinstance(text, str) else shown(intent.data, 160)
 
@@ -108,7 +129,7 @@ def _rejected_part(client: Client, state: State, seat: str) -> Part:
     """What was queued, and then refused while nobody waited. `status` marks it as seen."""
     seqs = pending_replies.rejections(client.replica, seat)[::-1]
     items = [
-        f"#{entry.seq} {entry.intent.kind} {one_line(_gist(entry.intent), 160)}: "
+        f"#{entry.seq} {entry.intent.kind} {one_line(gist(entry.intent), 160)}: "
         + (entry.receipt.message or "").partition("\n")[0]
         for entry in map(state.entry, seqs[:LISTED])
         if entry and not entry.receipt.accepted

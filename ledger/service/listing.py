@@ -7,7 +7,7 @@ from ledger.kernel.state import Subject
 from ledger.kernel.text import shown, table
 from ledger.kernel.values import JsonObject
 from ledger.service import past
-from ledger.service.answers import Answer
+from ledger.service.answers import Answer, Shown
 from ledger.service.client import Client
 from ledger.service.parameters import AT, FRESH, option
 from ledger.service.table import Operation
@@ -28,12 +28,15 @@ def of_fields(type_: str, fields: Sequence[str], known_by: str = "name") -> Oper
     def row(_client: Client, _state: Reader, subject: Subject, _then: str | None) -> JsonObject:
         return {"version": subject.version} | subject.fields
 
+    return _operation(type_, f"List the {type_}s.", find, row, field_columns(fields, known_by))
+
+
+def field_columns(fields: Sequence[str], known_by: str = "name") -> Columns:
     def cell(field: str) -> Callable[[JsonObject], object]:
         return lambda row: shown(row.get(field, "-"))
 
     columns: Columns = {known_by.upper(): itemgetter(known_by), "VERSION": itemgetter("version")}
-    columns |= {field.upper(): cell(field) for field in fields}
-    return _operation(type_, f"List the {type_}s.", find, row, columns)
+    return columns | {field.upper(): cell(field) for field in fields}
 
 
 def _has_ended(subject: Subject) -> bool:
@@ -65,7 +68,8 @@ def _operation(
             ]
 
         hint = "" if everything else " --all adds any that have ended."
-        return answer(read(client, at, rows), columns, f"No {type_}s.{hint}")
+        found = read(client, at, rows)
+        return answer(found, columns, f"No {type_}s.{hint}")._replace(shown=Shown.rows(*found))
 
     parameters = (option("--all", "Those that have ended too.", dest="everything"), AT, FRESH)
     return Operation(f"{type_}_list", f"{summary}\n\n$ ledger {type_} list --all", parameters, run)

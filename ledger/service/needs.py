@@ -7,24 +7,31 @@ its `feature.json` lists the types whose writes can raise one.
 from typing import NamedTuple
 
 from ledger.kernel import features
-from ledger.kernel.model import seat
-from ledger.kernel.text import Words, in_language, one_line
+from ledger.kernel.model import machine
+from ledger.kernel.text import Words, joined, one_line
 from ledger.service.client import Client
 from ledger.storage.index.index import Index
 
 KINDS = {
-    "diverged": Words("The fleet has split", "机群历史分叉"),
-    "ran-twice": Words("Ran twice", "重复执行"),
-    "overruled": Words("Overruled writes", "被推翻的写入"),
-    "rejected": Words("Your writes that did not count", "你未生效的写入"),
-    "approval": Words("Approvals", "待批准"),
-    "doubt": Words("Effects in doubt", "结果不明的操作"),
-    "backup": Words("Backup", "备份"),
-    "question": Words("Questions", "待答复"),
-    "review": Words("Reviews", "待验收"),
-    "blocked": Words("Blocked", "受阻"),
-    "overdue": Words("Overdue", "已逾期"),
-    "stale": Words("Stale", "已过时"),
+    "closed": Words("Closed ledger"),
+    "diverged": Words("The fleet has split"),
+    "ran-twice": Words("Ran twice"),
+    "overruled": Words("Overruled writes"),
+    "rejected": Words("Your writes that did not count"),
+    "dispute": Words("Disputes"),
+    "twin": Words("Twin facts"),
+    "approval": Words("Approvals"),
+    "doubt": Words("Effects in doubt"),
+    "stuck": Words("Stopped seats"),
+    "silent": Words("Work that nobody is doing"),
+    "backup": Words("Backup"),
+    "question": Words("Questions"),
+    "review": Words("Reviews"),
+    "blocked": Words("Blocked"),
+    "unstartable": Words("Tasks that can never start"),
+    "overdue": Words("Overdue"),
+    "stale": Words("Stale"),
+    "recheck": Words("Facts to check"),
 }
 """Most urgent first, each with its heading."""
 
@@ -42,15 +49,16 @@ class Need(NamedTuple):
     """Someone's own words, such as the question or the task's title."""
     notes: tuple[Words, ...] = ()
     """Further lines for an alert."""
+    other: str | None = None
+    """What else it is about: a fact's twin, or the id of a rejected intent."""
 
-    def line(self, language: str, width: int) -> str:
-        quotation = f": {one_line(self.text, width)}" if self.text else ""
-        return in_language(self.headline, language) + quotation
+    def line(self, width: int) -> Words:
+        return joined(": ", filter(None, [self.headline, one_line(self.text, width)]))
 
 
 def gather(client: Client, state: Index, person: str | None) -> list[Need]:
     """The needs of every feature, most urgent first."""
-    person = person if person and not seat.machine_of(state, person) else founder(state)
+    person = person if person and not machine.machine_of(state, person) else founder(state)
     modules = (features.module(p, "needs") for p in features.having("needs"))
     found = [need for each in modules if each for need in each.needs(client, state, person)]
     return sorted(found, key=lambda need: list(KINDS).index(need.kind))

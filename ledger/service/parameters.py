@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ledger.kernel import limits
+from ledger.kernel import limits, names
 from ledger.kernel.errors import BadInput
 from ledger.kernel.text import shown
 from ledger.kernel.values import Json, JsonObject, present
@@ -78,6 +78,7 @@ FLAG = Type({"type": "boolean"})
 ANY = Type({})
 LONG_TEXT = Type({"type": "string", "format": "long-text"})
 """On the command line, `-` stands for standard input."""
+SEAT_NAME = Type({"type": "string"}, lambda text, _: names.name(names.bare("seat", text), "seat"))
 PATH = Type({"type": "string", "format": "path"})
 COMMAND = Type({"type": "string", "format": "command"})
 """On the command line, all that follows `--`."""

@@ -6,11 +6,11 @@ from typing import NamedTuple, TypeVar
 
 from ledger.kernel.entry import Entry
 from ledger.kernel.errors import BadInput, NotFound
-from ledger.kernel.history import as_of, steps
 from ledger.kernel.model.tagging import tags_of
-from ledger.kernel.state import Subject
+from ledger.kernel.state import Subject, as_of, steps
 from ledger.kernel.text import shown
 from ledger.kernel.values import encode
+from ledger.service import queries
 from ledger.service.client import Client
 from ledger.storage.index import database
 from ledger.storage.index.reader import Reader
@@ -166,3 +166,32 @@ def _shadow(state: Reader, then: Point) -> None:
 
 def point_or_now(state: Reader, at: At) -> Point:
     return Point(state.head.seq) if at is None else point(state, at)
+
+
+def subject_then(state: Reader, text: str, at: At, valid_at: str | None) -> Subject:
+    """As the ledger had it at `at`, or what it then held to be true of `valid_at`."""
+    now, then = queries.existing(state, text), point_or_now(state, at)
+    if (known := subject_at(state, now.subject, then)) is None:
+        first = entry_named(state, now.created_seq)
+        raise NotFound(
+            f"{now.subject} did not exist yet at {then}. "
+            f"It begins with #{first.seq}, at {first.happened}."
+        )
+    return known if valid_at is None else _valid(state, known, valid_at)
+
+
+def _valid(state: Reader, known: Subject, valid_at: str) -> Subject:
+    """Each version speaks for all time from its start on, and a later word overrules an earlier."""
+    from ledger.inputs import times
+
+    time = times.moment(valid_at)
+    starts = [
+        (step.after.fields.get("valid_from", step.entry.happened), step.after)
+        for step in steps(state, known.subject)
+        if step.changed and step.after and step.entry.seq <= known.seq
+    ]
+    for start, version in reversed(starts):
+        if start <= time:
+            return version
+    earliest = min(start for start, _ in starts)
+    raise NotFound(f"nothing was known of {known.subject} at {time}. It holds from {earliest} on.")

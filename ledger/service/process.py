@@ -1,6 +1,7 @@
 """Running a user's command: its output is passed on as it comes, and kept."""
 
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -10,11 +11,85 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from ledger.service.capture import Capture
+from ledger.inputs.secrets import find_in_bytes
+from ledger.kernel import secrets
 
-Echo = Callable[[bytes], None]
+KEPT_BYTES = 4 * 1024 * 1024
+_LINE_BYTES = 4096
+_KEY_BLOCK = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z0-9 ]*-----|\Z)", re.S
+)
 _CHUNK_BYTES = 256 * 1024
 _LINGER_SECONDS = 0.5
+
+
+class Kept(NamedTuple):
+    content: bytes
+    cut: bool
+    redacted: bool
+
+
+class Capture:
+    """Holds the start and the end of a stream."""
+
+    def __init__(self, content: bytes = b"", limit_bytes: int = KEPT_BYTES) -> None:
+        self._half = limit_bytes // 2
+        self._head, self._tail, self._size = bytearray(), bytearray(), 0
+        self.add(content)
+
+    @classmethod
+    def lost(cls) -> "Capture":
+        """Stands for output that there was, and that cannot be kept."""
+        capture = cls()
+        capture._size = 1
+        return capture
+
+    def add(self, chunk: bytes) -> None:
+        room = self._half - len(self._head)
+        self._size += len(chunk)
+        self._head += chunk[:room]
+        self._tail += chunk[room:]
+        del self._tail[: -self._half]
+
+    def kept(self, allowed: Sequence[str]) -> Kept:
+        head, tail, gap = bytes(self._head), bytes(self._tail), b""
+        if not head:
+            return Kept(b"", self._size > 0, False)
+        if self._size > len(head) + len(tail):
+            # Whole lines, where there are any, so that half a secret cannot slip through.
+            head = head[: head.rfind(b"\n", -_LINE_BYTES) + 1 or None]
+            tail = tail[tail.find(b"\n", 0, _LINE_BYTES) + 1 :]
+            left_out = self._size - len(head) - len(tail)
+            gap = f"\n[git-ledger: cut {left_out:,} of {self._size:,} bytes here]\n".encode()
+        whole = head + gap + tail
+        content = _redacted(whole, allowed)
+        return Kept(content, bool(gap), content != whole)
+
+
+def _redacted(content: bytes, allowed: Sequence[str]) -> bytes:
+    if not find_in_bytes(content, allowed):
+        return content
+    text = _KEY_BLOCK.sub(_mark("a private key"), content.decode(errors="surrogateescape"))
+    for shape in secrets.EVERY_SHAPE:
+
+        def hide(match: re.Match[str], name: str = shape.name) -> str:
+            return match[0] if any(re.search(each, match[0]) for each in allowed) else _mark(name)
+
+        if any(cue in text for cue in shape.cues):
+            text = re.sub(shape.pattern, hide, text)
+    for secret in set(secrets.labelled(text)):
+        if not secrets.is_allowed(secret, allowed):
+            text = text.replace(secret, _mark("a secret"))
+    content = text.encode(errors="surrogateescape")
+    is_clean = not find_in_bytes(content, allowed)
+    return content if is_clean else _mark("output that holds a secret").encode()
+
+
+def _mark(what: str) -> str:
+    return f"[git-ledger: redacted {what}]"
+
+
+Echo = Callable[[bytes], None]
 _STOPS = (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP)
 
 

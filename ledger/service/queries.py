@@ -1,21 +1,20 @@
 """Looking one thing up, with a useful word when it is not there."""
 
-from ledger.kernel import names
+from ledger.kernel import features, names
 from ledger.kernel.errors import BadInput, NotFound, did_you_mean
 from ledger.kernel.model import record
 from ledger.kernel.state import Subject
-from ledger.kernel.text import shown
+from ledger.kernel.text import Words, shown
 from ledger.service.client import Client
 from ledger.storage.index.reader import Reader
 
 _SUGGESTED_FROM = 5000
-_COMMON_TYPES = ("task", "fact", "seat", "goal")
 
 
 def subject_named(state: Reader, text: str) -> str:
     """`type/name` in its one spelling. A bare name is refused, with the subjects it may mean."""
     if names.is_name(text):
-        meant = [s for type_ in _COMMON_TYPES if state.get(s := f"{type_}/{names.fold(text)}")]
+        meant = [s for type_ in features.types() if state.get(s := f"{type_}/{names.fold(text)}")]
         if meant:
             raise BadInput(f"a subject is written type/name: {' or '.join(meant)}")
     return names.subject(text)
@@ -25,9 +24,11 @@ def unknown(state: Reader, subject: str) -> NotFound:
     type_, name = names.type_of(subject), names.name_of(subject)
     near = [*state.subjects(f"{type_}/{name[:1]}", _SUGGESTED_FROM)]
     near += state.subjects(f"{type_}/", _SUGGESTED_FROM)
-    near += filter(None, (state.get(f"{other}/{name}") for other in _COMMON_TYPES))
+    near += filter(None, (state.get(f"{other}/{name}") for other in features.types()))
     suggestion = did_you_mean(subject, {each.subject for each in near})
-    return NotFound(f"{subject} does not exist{suggestion}")
+    return NotFound(
+        Words("{subject} does not exist{suggestion}", subject=subject, suggestion=suggestion)
+    )
 
 
 def existing(state: Reader, text: str) -> Subject:

@@ -1,31 +1,30 @@
-"""From requests to answers: validated, then to the writer here or to the outbox."""
+"""From requests to answers: check the input, submit it, and know a repeat after exit 4."""
 
+import time
 from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
-from functools import cache, cached_property, partial
+from contextlib import closing
+from functools import cache, cached_property
 from hashlib import sha256
 
 from ledger.inputs.spool import Spool
 from ledger.inputs.validate_intent import IntentValidator, new_id
-from ledger.kernel.entry import REVISION
-from ledger.kernel.errors import LedgerError
-from ledger.kernel.intent import Intent, units
+from ledger.kernel import lookalikes
+from ledger.kernel.errors import BadInput, Damaged
+from ledger.kernel.intent import Intent
 from ledger.kernel.model import machine, record
+from ledger.kernel.model.policy import Policy
 from ledger.kernel.result import QUEUED, Result
+from ledger.kernel.rules.codes import CLOSED
 from ledger.kernel.values import JsonObject, encode
 from ledger.service.delivery import Delivery
 from ledger.service.signer import KeyFile, Signer
 from ledger.service.spooling import Item, spooled
-from ledger.service.validation import validator_for
 from ledger.storage.index.index import Index
-from ledger.storage.replica.outbox import Outbox
 from ledger.storage.replica.replica import Replica
-from ledger.storage.writer.commit import NotWriter, require_writer
-from ledger.storage.writer.draft import Contents, Draft
-from ledger.storage.writer.write import dry_run, with_lock, write
-from ledger.sync import abandoned, pending_replies, remote_state, unconfirmed
-
-_CATCH_UP_SECONDS = 5
+from ledger.storage.writer.draft import Draft
+from ledger.storage.writer.write import dry_run
+from ledger.sync import pending_replies
+from ledger.sync.submit import Submission
 
 
 class Sending:
@@ -36,258 +35,118 @@ class Sending:
     ) -> None:
         """`actor` is asked only if a request names none."""
         self._replica, self._actor, self._delivery = replica, cache(actor), delivery
-        self._key_file = key_file
+        self._signer = Signer(replica, key_file)
         self.has_asked_hub = False
-        self._rests_on_grant = False
-        self._duplicates: set[str] = set()
+        self._deadline = 0.0
 
     @cached_property
     def validator(self) -> IntentValidator:
-        return validator_for(self._replica, self._actor)
+        if ended := self._replica.read(machine.ended, quietly=True):
+            raise Damaged(ended, code=CLOSED)
+        allowed = self._replica.read(Policy.read, quietly=True).allowed_secrets
+        validator = IntentValidator(self._actor, self._replica.identity.machine, allowed)
+        validator.checks.append(self._refuse_lookalikes)
+        return validator
 
-    def send(self, items: Iterable[Item], on_result: Callable[[Result], None]) -> None:
-        signer = Signer(self._replica, self._key_file)
-        with closing(spooled(items, self.validator, signer, self._replica)) as spool:
-            first = next(iter(spool), None)
-            if first is None:
+    def _refuse_lookalikes(self, intent: Intent) -> None:
+        """At once and at any revision, and for an actor that the log knows only by its entries."""
+        actor, seen = intent.actor, lookalikes.skeleton(intent.actor)
+
+        def problem(state: Index) -> str | None:
+            wrote = (next(state.entries("WHERE actor = ?", each), None) for each in (seen, actor))
+            if seen != actor and next(wrote) and not next(wrote):
+                return lookalikes.in_words(actor, seen)
+            return lookalikes.problem(intent, state)
+
+        is_odd = seen != actor or lookalikes.skeleton(intent.subject) != intent.subject
+        if is_odd and (found := self._replica.read(problem, quietly=True)):
+            raise BadInput(f"{found}. Nothing was written.", code="lookalike")
+
+    def submit(self, items: Iterable[Item], on_result: Callable[[Result], None]) -> None:
+        """Check all of the input, submit it run by run, and pass on each answer in order."""
+        replica, delivery = self._replica, self._delivery
+        with closing(spooled(items, self.validator, self._signer, replica)) as spool:
+            if (first := next(iter(spool), None)) is None:
                 return
-            if self._delivery.pushed:
-                from ledger.sync import remote
-
-                remote.hub(self._replica)  # With no hub to wait for, say so before writing.
-            if self._delivery.dry_run:
-                dry_run(self._replica, lambda draft: self._dry_run(draft, spool, on_result))
+            submission = Submission(replica, pushed=delivery.pushed, offline=delivery.offline)
+            if delivery.dry_run:
+                dry_run(replica, lambda draft: self._dry_run(draft, spool, on_result))
                 return
-            command = cache(lambda: self._delivery.repeat_as or _fingerprint(spool))
-            ids = self._repeated(first.principal, command) or self._decide_or_queue(
-                spool, on_result
-            )
-            self._await(ids, on_result, first.principal, command)
+            command, done = cache(lambda: delivery.repeat_as or _fingerprint(spool)), 0
+            if (results := self._repeated(first.principal, command)) is None:
+                for run in self._runs(spool):
+                    done += len(run)
+                    for result in submission.add(run, spool.content, is_last=done == spool.count):
+                        on_result(result)
+                    replica.reporter.progress("submitting", done, spool.count)
+                results = self._awaited(submission, first.principal, command)
+            for result in results:
+                on_result(result)
 
-    def send_composed(self, compose: Callable[[Index], JsonObject | None]) -> Result | None:
-        results: list[Result] = []
-        repeat_as, actor, validator = self._delivery.repeat_as, self._actor(), self.validator
-        signer = Signer(self._replica, self._key_file)
-
-        def admit(request: JsonObject) -> Intent:
-            return signer.signed(validator.admit(request), holds_lock=True)
-
-        repeated = repeat_as and (
-            pending_replies.repeated(self._replica, actor, repeat_as)
-            or self._still_queued(actor, repeat_as)
-        )
-        if repeated:
-            self._await(repeated, results.append, actor, lambda: repeat_as or "")
-        elif self._delivery.dry_run:
-            request = self._replica.read(compose)
-            self.send([request] if request else [], results.append)
-        elif not self._decides_here():
-            queue = partial(self._queue_composed, compose, admit, results.append)
-            run, waiting = with_lock(self._replica, queue)
-            if not run and self._has_caught_up():  # "Nothing to do" must not come from an old copy.
-                run, waiting = with_lock(self._replica, queue)
-            self._await(waiting, results.append, actor, lambda: repeat_as or _fingerprint(run))
+    def submit_composed(self, compose: Callable[[Index], JsonObject | None]) -> Result | None:
+        """As `submit`, for the one request that `compose` makes of the state, if it makes any."""
+        replica, delivery, actor = self._replica, self._delivery, self._actor()
+        repeat_as, validator, results = delivery.repeat_as, self.validator, list[Result]()
+        if delivery.dry_run:
+            self.submit(filter(None, [replica.read(compose)]), results.append)
+        elif repeat_as and (repeated := self._repeated(actor, lambda: repeat_as)):
+            results = repeated
         else:
-            intents: list[Intent] = []
-
-            def decide(draft: Draft) -> list[Result]:
-                request = compose(draft.state)
-                intents[:] = [admit(request)] if request else []
-                return self._decide(draft, intents, lambda _: None)
-
-            decided = write(self._replica, decide)
-            pending_replies.answered(self._replica, actor)
-            waiting = self._pass_on(decided, results.append)
-            self._await(waiting, results.append, actor, lambda: repeat_as or _fingerprint(intents))
-        if repeat_as and results and results[0].status == QUEUED:
-            pending_replies.leave_composed(self._replica, actor, repeat_as, results[0].id)
+            submission = Submission(replica, pushed=delivery.pushed, offline=delivery.offline)
+            intent, results = submission.add_composed(
+                lambda state: validator.admit(request) if (request := compose(state)) else None,
+                self._signer.signed if self._signer.signs_for(actor) else None,
+                self._seconds_left(),
+            )
+            command = repeat_as or _fingerprint([intent] if intent else [])
+            results += self._awaited(submission, actor, lambda: command)
         return results[0] if results else None
 
-    def _queue_composed(
-        self,
-        compose: Callable[[Index], JsonObject | None],
-        admit: Callable[[JsonObject], Intent],
-        on_result: Callable[[Result], None],
-    ) -> tuple[list[Intent], list[str]]:
-        """Compose as if the outbox were decided, so that seats here do not queue for one thing.
+    def _seconds_left(self) -> float:
+        """`--wait` is for all of a command's waits together, from the first on."""
+        self._deadline = self._deadline or time.monotonic() + self._delivery.wait
+        return max(0, self._deadline - time.monotonic())
 
-        Needs the lock. Returns the intent, if any, and the ids to wait for.
-        """
-
-        def after_outbox(draft: Draft) -> JsonObject | None:
-            ahead = Outbox(self._replica.local).intents()
-            undecided = [each for each in ahead if not draft.state.entry_by_id(each.id)]
-            for unit in units(undecided, lambda intent: intent.batch):
-                draft.decide(unit)
-                draft.forget()
-            return compose(draft.state)
-
-        request = dry_run(self._replica, after_outbox)
-        if request is None:
-            return [], []
-        run = abandoned.stamped(self._replica, [admit(request)])
-        waiting = self._queue(run, lambda _: None, on_result)
-        abandoned.warned(self._replica, run)
-        return run, waiting
-
-    def _has_caught_up(self) -> bool:
-        """Where any machine writes, fetch. Returns whether the hub answered."""
-        from ledger.sync import back_off, remote, rounds
-
-        replica, seconds = self._replica, min(self._delivery.wait, _CATCH_UP_SECONDS)
-        with suppress(LedgerError):
-            if seconds and replica.any_writes and not back_off.current(replica):
-                rounds.fetch(replica, remote.hub(replica).allow(seconds))
-                return True
-        return False
-
-    def _still_queued(self, actor: str, command: str) -> list[str]:
-        earlier = pending_replies.composed(self._replica, actor, command)
-        waiting = Outbox(self._replica.local).intents() if earlier else []
-        return [intent.id for intent in waiting if intent.id == earlier]
-
-    def _decides_here(self) -> bool:
-        return self._replica.is_writer and not self._has_stopped()
-
-    def _has_stopped(self) -> bool:
-        """A writer whose history the hub has lost decides nothing until a person has chosen."""
-        return bool(remote_state.read(self._replica).diverged) and self._has_hub()
-
-    def _repeated(self, actor: str, command: Callable[[], str]) -> list[str]:
-        """After exit 4, repeating an actor's last command asks for the same intents again."""
-        if self._delivery.offline or not pending_replies.has_unanswered(self._replica, actor):
+    def _awaited(
+        self, submission: Submission, actor: str, command: Callable[[], str]
+    ) -> list[Result]:
+        if not submission.awaited:
             return []
-        ids = pending_replies.repeated(self._replica, actor, command())
-        if not ids:
-            pending_replies.answered(self._replica, actor)
-        return ids
-
-    def _batched(self, run: list[Intent]) -> list[Intent]:
-        if not self._delivery.atomic or len(run) == 1:
-            return run
-        batch = new_id()
-        return [intent._replace(batch=batch) for intent in run]
-
-    def _runs(self, spool: Spool) -> Iterable[list[Intent]]:
-        if self._delivery.atomic:
-            spool.require_atomic_size()
-        return map(self._batched, [list(spool)] if self._delivery.atomic else spool.runs())
-
-    def _decide(self, draft: Draft, run: list[Intent], contents: Contents) -> list[Result]:
-        together = units(run, lambda intent: intent.batch)
-        results = [result for unit in together for result in draft.decide(unit, contents)]
-        self._rests_on_grant = machine.is_fleet(draft.state) and unconfirmed.any_granted(
-            self._replica, draft.state, {result.subject for result in results if result.accepted}
-        )
+        self.has_asked_hub = True
+        results = submission.wait(self._seconds_left())
+        if any(result.status == QUEUED for result in results):
+            pending_replies.leave_unanswered(self._replica, actor, command(), submission.awaited)
         return results
 
-    def _dry_run(self, draft: Draft, spool: Spool, on_result: Callable[[Result], None]) -> None:
-        for run in self._runs(spool):
-            for result in self._decide(draft, run, spool.content):
-                seq = result.seq if result.duplicate else None
-                on_result(result._replace(seq=seq, dry_run=True))
-            draft.forget()
-
-    def _decide_or_queue(self, spool: Spool, on_result: Callable[[Result], None]) -> list[str]:
-        """Returns the ids whose answers must wait for the hub."""
-        waiting: list[str] = []
-        done = 0
-        for unstamped in self._runs(spool):
-            run = abandoned.stamped(self._replica, unstamped)
-            done += len(run)
-            results = None
-            if not self._has_stopped():
-                with suppress(NotWriter):
-                    decide = partial(self._decide, run=run, contents=spool.content)
-                    results = write(self._replica, decide, refresh=done == spool.count)
-            if results is None:
-                waiting += self._queue(run, spool.content, on_result)
-            else:
-                waiting += self._pass_on(results, on_result, force=bool(waiting))
-            abandoned.warned(self._replica, run)
-            self._replica.reporter.progress("submitting", done, spool.count)
-        return waiting
-
-    def _pass_on(
-        self, results: list[Result], on_result: Callable[[Result], None], *, force: bool = False
-    ) -> list[str]:
-        """In a fleet, a takeover could overrule an exclusive grant until the hub holds it.
-
-        So the grant waits for the hub, and so does whatever is then done with it.
-        """
-        if force or self._delivery.pushed or (self._rests_on_grant and self._has_hub()):
-            self._duplicates.update(result.id for result in results if result.duplicate)
-            return [result.id for result in results]
-        for result in results:
-            on_result(result)
-        return []
-
-    def _has_hub(self) -> bool:
-        from ledger.sync import remote
-
-        return bool(remote.configured(self._replica))
-
-    def _queue(
-        self, run: list[Intent], contents: Contents, on_result: Callable[[Result], None]
-    ) -> list[str]:
-        from ledger.sync import rounds
-
-        replica, has_hub = self._replica, self._has_hub()
-
-        def enqueue() -> None:
-            if not (has_hub or replica.any_writes):
-                require_writer(replica)
-            known = [entry for each in run if (entry := replica.index.entry_by_id(each.id))]
-            self._duplicates.update(entry.intent.id for entry in known)
-            confirmed = remote_state.read(replica).confirmed_seq(replica.index)
-            if sum(entry.seq <= confirmed for entry in known) == len(run):
-                return  # Sent again, a rejection that is heard now would later pass for unheard.
-            rounds.join(replica, run[0].principal)
-            Outbox(replica.local).add(run, contents)
-
-        with_lock(replica, enqueue)
-        self._warn_if_too_new(run)
-        if not self._delivery.offline:
-            return [intent.id for intent in run]
-        for intent in run:
-            on_result(Result.queued(intent, "It is in the outbox, and leaves with the next sync."))
-        return []
-
-    def _warn_if_too_new(self, run: list[Intent]) -> None:
-        """A writer on an older release would only answer that it knows no such kind or field."""
-        revision = self._replica.read(lambda state: state.head.v, quietly=True)
-        if revision >= REVISION:
-            return
-        from ledger.kernel.model import schemas
-        from ledger.kernel.rules.decide import too_new
-
-        for intent in run:
-            is_valid = intent.kind in schemas.kinds() and not schemas.problem(
-                intent.kind, intent.data, "data"
-            )
-            if is_valid and (objection := too_new(intent, revision)):
-                self._replica.tell_once(objection.message)
-                return
-
-    def _await(
-        self,
-        ids: list[str],
-        on_result: Callable[[Result], None],
-        actor: str,
-        command: Callable[[], str],
-    ) -> None:
-        if not ids:
-            return
+    def _repeated(self, actor: str, command: Callable[[], str]) -> list[Result] | None:
+        """The answers, if this repeats a command that exited 4 and its intents still answer it."""
+        replica = self._replica
+        if not pending_replies.has_unanswered(replica, actor):
+            return None
+        if not (ids := pending_replies.unanswered(replica, actor, command())):
+            return None
         from ledger.sync import receipts
 
         self.has_asked_hub = True
-        results = receipts.wait(self._replica, ids, self._delivery.wait)
-        if any(result.status == QUEUED for result in results):
-            pending_replies.leave_unanswered(self._replica, actor, command(), ids)
-        else:
-            pending_replies.answered(self._replica, actor)
-        for result in results:
-            on_result(result._replace(duplicate=result.duplicate or result.id in self._duplicates))
+        results = receipts.resume(replica, ids, self._seconds_left())
+        if not any(result.status == QUEUED for result in results or ()):
+            pending_replies.answered(replica, actor, command())
+        return results
+
+    def _runs(self, spool: Spool) -> Iterable[list[Intent]]:
+        """The intents, cut into what one commit takes. An atomic batch is one run."""
+        if not self._delivery.atomic:
+            return spool.runs()
+        spool.require_atomic_size()
+        batch = new_id() if spool.count > 1 else None
+        return [[intent._replace(batch=batch) for intent in spool]]
+
+    def _dry_run(self, draft: Draft, spool: Spool, on_result: Callable[[Result], None]) -> None:
+        for run in self._runs(spool):
+            for result in draft.decide_all(run, spool.content):
+                seq = result.seq if result.duplicate else None
+                on_result(result._replace(seq=seq, dry_run=True))
+            draft.forget()
 
 
 def _fingerprint(intents: Iterable[Intent]) -> str:

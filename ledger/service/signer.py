@@ -6,7 +6,8 @@ from pathlib import Path
 from ledger.kernel.errors import BadInput
 from ledger.kernel.intent import Intent
 from ledger.kernel.model.policy import Policy
-from ledger.kernel.rules import signatures, signing
+from ledger.kernel.names import UPGRADE
+from ledger.kernel.rules import signatures
 from ledger.kernel.rules.decide import kind_named
 from ledger.kernel.text import shown
 from ledger.storage.replica.replica import Replica
@@ -20,41 +21,40 @@ class Signer:
 
     def __init__(self, replica: Replica, key_file: KeyFile) -> None:
         self._replica, self._key_file = replica, key_file
-        self._policy, self._namespace, self._revision = replica.read(
-            lambda state: (Policy.read(state), signatures.namespace(state), state.head.v),
-            quietly=True,
+        self._policy, self._namespace = replica.read(
+            lambda state: (Policy.read(state), signatures.namespace(state)), quietly=True
         )
 
     def warning_for(self, actor: str, cause: str) -> str | None:
         """For something that will write as `actor` later on, and has no key."""
-        if self._revision < signatures.SINCE_REVISION or actor not in self._policy.keys:
+        if actor not in self._policy.keys:
             return None
         return (
             f"{actor} must sign, but {cause}, so the console's writes will be rejected. "
             f"Name the key: ledger use --as {actor} --signing-key FILE"
         )
 
+    def signs_for(self, actor: str) -> bool:
+        return actor in self._policy.keys and self._key_file(actor) is not None
+
     def is_due(self, intent: Intent) -> bool:
-        if self._revision < signatures.SINCE_REVISION:
-            return False
-        return bool(signing.signers(intent, self._policy))
+        return bool(signatures.signers(intent, self._policy))
 
-    def signed(self, intent: Intent, *, holds_lock: bool = False) -> Intent:
-        """With no key named it goes unsigned, and the rules log the attempt.
-
-        Nobody is asked for a passphrase while other writers wait for the lock.
-        """
+    def signed(self, intent: Intent) -> Intent:
+        """With no key named it goes unsigned, and the rules log the attempt. Hold no lock."""
         file = self._key_file(intent.principal) if self.is_due(intent) else None
         if file is None:
             return intent
+        from ledger.kernel.sshsig import Signature
         from ledger.service import ssh_keys
 
-        may_prompt = self._replica.reporter.may_prompt and not holds_lock
+        may_prompt = self._replica.reporter.may_prompt
         intent = self._with_terms(intent, tell=may_prompt)
         message = signatures.message(intent)
-        return intent._replace(
-            signature=ssh_keys.sign(file, self._namespace, message, may_prompt=may_prompt)
-        )
+        signature = ssh_keys.sign(file, self._namespace, message, may_prompt=may_prompt)
+        if Signature.parse(signature).lacks_touch:
+            raise BadInput(f"{signatures.UNTOUCHED}. Nothing was written.", code="signing-key")
+        return intent._replace(signature=signature)
 
     def signed_or_refused(self, intent: Intent) -> Intent:
         """For the ledger's own kinds, whose commands act on the entry being accepted."""
@@ -64,6 +64,11 @@ class Signer:
                 "named. Set LEDGER_SIGNING_KEY, or act under your own name. Nothing was written.",
                 code="signing-key",
             )
+        kind = kind_named(intent.kind)
+        if self._policy.keys and not self.is_due(intent):
+            unsigned = self._replica.read(lambda s: signatures.check(intent, s, kind), quietly=True)
+            if unsigned and intent.kind != UPGRADE:
+                raise BadInput(f"{unsigned.message} Nothing was written.", code="signing-key")
         return self.signed(intent)
 
     def _with_terms(self, intent: Intent, *, tell: bool) -> Intent:

@@ -15,7 +15,7 @@ from ledger.kernel.intent import Intent
 from ledger.kernel.model import schemas
 from ledger.kernel.values import JsonObject
 from ledger.service.signer import Signer
-from ledger.storage.replica.io_errors import DiskError
+from ledger.storage.replica.indexed_clone import DiskError
 from ledger.storage.replica.outbox import record_hash
 from ledger.storage.replica.replica import Replica
 
@@ -62,9 +62,7 @@ def _admitted(
     try:
         if isinstance(request, Upload):
             upload, request = request, request.request()
-            secrets.refuse_in_file(
-                upload.name, upload.content, validator.allowed, later=validator.later_secrets
-            )
+            secrets.refuse_in_file(upload.name, upload.content, validator.allowed)
             spool.attach(upload.sha256, upload.content)
         intent = validator.admit(request)
         if intent.id in request.values():

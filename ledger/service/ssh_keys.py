@@ -106,6 +106,12 @@ def _cannot_sign(file: Path, said: str | None) -> BadInput:
         )
     lines = [line for line in (said or "").splitlines() if line.strip("@ ")]
     cause = f" ({' '.join(lines[-2:])[:300]})" if lines else ""
+    public = Path(str(file).removesuffix(".pub") + ".pub")
+    if public.is_file() and _read(public).startswith("sk-"):
+        return _unusable(
+            f"ssh-keygen cannot sign with the FIDO key {file}{cause}. Plug its token in. Apple's "
+            "ssh-keygen also needs SSH_SK_PROVIDER: or put Homebrew's openssh first on the PATH"
+        )
     return _unusable(
         f"ssh-keygen cannot sign with {file}{cause}. Name a private key that only you can read, "
         "or the public key of one that ssh-agent holds"

@@ -6,10 +6,10 @@ as in `task_add`, and its feature's `feature.json` says which modules declare th
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ledger.kernel import features
-from ledger.kernel.errors import BadInput, did_you_mean
+from ledger.kernel.errors import BadInput, NotFound, Unsettled, did_you_mean
 from ledger.kernel.model import schemas
 from ledger.kernel.result import Result
 from ledger.kernel.text import shown
@@ -17,7 +17,7 @@ from ledger.kernel.values import Json, JsonObject, decode, encode, present
 from ledger.service import extension_points
 from ledger.service.answers import Answer, Download, of_result
 from ledger.service.client import Client
-from ledger.service.parameters import FRESH, Parameter, usage
+from ledger.service.parameters import AT, FRESH, Parameter, usage
 
 A = TypeVar("A")
 
@@ -26,8 +26,8 @@ class Operation:
     """One thing that a user can ask for.
 
     `run(client, **arguments)` holds all of its behaviour, prints nothing and knows no front end.
-    It returns a JSON value, which `render` puts into words, or else a write's `Result`, an `Answer`
-    or a `Download`. With several answers, it hands each to `client.emit` and returns None.
+    It returns an `Answer`, a write's `Result`, or a `Download`. With several answers, it hands each
+    to `client.emit` and returns None.
 
     `description` ends with examples, the first of which starts with `$ `. An operation `writes` if
     it can add to the log. It is `local` if it runs a user's command or changes this machine.
@@ -40,12 +40,11 @@ class Operation:
         parameters: tuple[Parameter, ...],
         run: Callable[..., Any],
         *,
-        render: Callable[[Json], str] = lambda _: "",
         writes: bool = False,
         local: bool = False,
     ) -> None:
         self.name, self.description, self.parameters = name, description, parameters
-        self.run, self.render, self.writes, self.local = run, render, writes, local
+        self.run, self.writes, self.local = run, writes, local
 
     @property
     def summary(self) -> str:
@@ -81,11 +80,16 @@ class Operation:
     def call(self, client: Client, arguments: JsonObject) -> Answer | Download | None:
         """Run it with valid arguments: from `checked`, or from a parser of the same parameters."""
         values = {each.dest: each.value(arguments.get(each.names[0])) for each in self.parameters}
+        client.require_own_name(self.name, values)
+        # Those are the operator's, or a scheduled job's. `verify` must be a clone's first reader.
+        if not self.local and self.name != "verify":
+            client.note_presence()
         if values.pop(FRESH.dest, False):
             client = client.refreshed()
         if not self.writes:
-            return self._amended(client, values, self._answer(self.run(client, **values)))
-        # Each emitted answer is held until the next comes, so that the last one can be amended.
+            client.caveats.clear()  # A server or a program is told again with each read.
+            return _with_outage(client, self._gated(client, values, self._run(client, values)))
+        # Each emitted answer is held until the next comes, so that the last one can carry the news.
         emit, client, held = client.emit, client.using(), list[Answer]()
 
         def hold(answer: Answer) -> None:
@@ -95,27 +99,46 @@ class Operation:
 
         client.emit = hold
         try:
-            last = self._answer(self.run(client, **values))
+            last = self._run(client, values)
             if held and (last is None or (isinstance(last, Answer) and last.value is None)):
-                held[0] = self._amended(client, values, held[0])
+                held[0] = self._gated(client, values, held[0])
                 return last
         finally:
             while held:
                 emit(held.pop())
-        return self._amended(client, values, last)
+        return self._gated(client, values, last)
 
-    def _answer(self, outcome: Any) -> Answer | Download | None:
-        if isinstance(outcome, Result):
-            return of_result(outcome)
-        if outcome is None or isinstance(outcome, Answer | Download):
-            return outcome
-        return Answer(outcome, lambda: self.render(outcome))
+    def _run(self, client: Client, values: JsonObject) -> Answer | Download | None:
+        try:
+            outcome: Result | Answer | Download | None = self.run(client, **values)
+        except NotFound as error:
+            if not (client.is_open and client.outage()):
+                raise
+            doubt = "The hub may hold more than this copy, and cannot be asked."
+            raise Unsettled(f"{error.message}\n{doubt}", code="unconfirmed") from None
+        return of_result(outcome) if isinstance(outcome, Result) else outcome
 
-    def _amended(self, client: Client, values: JsonObject, answer: A) -> A:
-        if isinstance(answer, Answer):
-            for amend in extension_points.defined("amend", features.listing("amends", "answers")):
-                answer = amend(client, self, values, answer)
+    def _gated(self, client: Client, values: JsonObject, answer: A) -> A:
+        """Tell the gate what the answer shows, and let it add the news to that of a write."""
+        if not isinstance(answer, Answer):
+            return answer
+        gate = extension_points.gate
+        # A look at the past binds nobody.
+        is_shown = answer.shown and not (AT in self.parameters and values["at"])
+        if is_shown:
+            gate().record_shown(client, answer.shown)
+        if self.writes and isinstance(answer.value, dict) and "news" in answer.value:
+            answer = gate().with_news(client, values, answer)
+        return cast(A, gate().with_marks(client, answer) if is_shown else answer)
+
+
+def _with_outage(client: Client, answer: A) -> A:
+    """During an outage, JSON that shows a subject says so: in the object, or in each row."""
+    if not (isinstance(answer, Answer) and answer.shown and (outage := client.outage())):
         return answer
+    value, note = answer.json, {"unconfirmed": outage}
+    marked = [row | note for row in value] if isinstance(value, list) else value | note
+    return cast(A, answer._replace(value=marked))
 
 
 def operation(*parameters: Parameter, **options: Any) -> Callable[[Callable[..., Any]], Operation]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
@@ -81,7 +80,10 @@ class Write:
         seen: JsonObject = {}
         if bare or also_cited:
             seen = self.client.read(
-                lambda state: cites.current(state, [*bare, *filter(state.get, also_cited)]),
+                lambda state: cites.current(
+                    state,
+                    [*(_led_to(state, name) for name in bare), *filter(state.get, also_cited)],
+                ),
                 quietly=True,
             )
         fields = {name: self._shared.get(name) for name in ("why", "expect", "key")}
@@ -97,9 +99,8 @@ class Write:
         """The version that the actor was last shown. One that does not exist is at 0."""
 
         def look(state: Index) -> int | None:
-            known = extension_points.defined("version_shown", features.listing("amends", "answers"))
-            versions = (seen(self.client, state, subject) for seen in known)
-            return next(filter(None, versions), None if state.get(subject) else 0)
+            seen: int | None = extension_points.gate().version_shown(self.client, state, subject)
+            return seen or (None if state.get(subject) else 0)
 
         if (version := self.client.read(look, quietly=True)) is None:
             raise BadInput(
@@ -112,15 +113,7 @@ class Write:
     def send(self, request: JsonObject, uploads: "Sequence[Upload]" = ()) -> Result:
         """Submit a whole request. The answers for any new `uploads` are emitted before it."""
         result = self.client.submit(request, uploads, self.delivery, self.emit)
-        if result.accepted and not result.duplicate:
-            self._advise(result)
-        return taught(self.client, with_stale(self.client, result), request)
-
-    def _advise(self, result: Result) -> None:
-        packages = features.listing("advises", names.type_of(result.subject))
-        for advise in extension_points.defined("advise", packages):
-            for warning in self.client.read(partial(advise, result=result), quietly=True):
-                self.client.notice(warning)
+        return with_retry_command(self.client, result, request)
 
     def submit(
         self,
@@ -149,11 +142,11 @@ class Write:
 
     def submit_all(self, items: "Iterable[Item]", *, atomic: bool = False) -> set[str]:
         """Each answer is emitted as it comes. Returns the statuses among them."""
-        statuses, is_late = set(), self.delivery.pushed or not self.client.is_writer
+        statuses = set()
 
         def emit(result: Result) -> None:
             statuses.add(result.status)
-            self.emit(taught(self.client, with_stale(self.client, result) if is_late else result))
+            self.emit(with_retry_command(self.client, result))
 
         self.client.write(items, emit, self.delivery._replace(atomic=atomic))
         return statuses
@@ -162,29 +155,11 @@ class Write:
         self.client.emit(of_result(result))
 
 
-def with_stale(client: Client, result: Result) -> Result:
-    """An answer that waited for the hub comes from the log, which does not say what went stale."""
-    if result.stale or result.duplicate or not result.accepted or result.seq is None:
-        return result
-
-    def made_stale(state: Index) -> list[str]:
-        entry = state.entry_by_id(result.id)
-        return [
-            each.subject
-            for change in (entry.receipt.changes if entry else ())
-            if not change.minor and change.version > 1
-            for each in cites.dependants(state, change.subject)
-            if each.fields.get("cites", {}).get(change.subject, 0) < change.version
-        ]
-
-    return result._replace(stale=tuple(dict.fromkeys(client.read(made_stale, quietly=True))))
-
-
-def taught(client: Client, result: Result, request: JsonObject | None = None) -> Result:
+def with_retry_command(client: Client, result: Result, request: JsonObject | None = None) -> Result:
     """A rule can only say "repeat it". The answer spells out the command that would."""
     if not result.code:
         return result
-    from ledger.service.spelling import with_command
+    from ledger.service.retry_commands import with_command
 
     entry = None if request else client.read(lambda state: state.entry_by_id(result.id))
     asked = entry.intent.to_json() if entry else request
@@ -225,6 +200,12 @@ def by_name(kind: str, summary: str, example: str) -> Operation:
     return write_operation(NAME)(submit)
 
 
+def _led_to(state: Index, subject: str) -> str:
+    """A subject that was retired in favour of another stands for that one."""
+    other = found.fields.get("use") if (found := state.get(subject)) else None
+    return f"{names.type_of(subject)}/{other}" if other else subject
+
+
 def with_files(data: JsonObject, evidence: Sequence[str]) -> "tuple[JsonObject, list[Upload]]":
     """`data` with its evidence named, and those of the evidence that are files to add."""
     if not evidence:
@@ -247,4 +228,7 @@ def intent(
     write: Write, kind: str, subject: str, data: Json, minor: bool, evidence: list[str]
 ) -> Result:
     """One intent of any kind, for `Ledger.submit` and MCP's `submit`. It has no command."""
-    return write.submit(kind, subject, data, minor=minor, evidence=evidence)
+    data, uploads = with_files(data or {}, evidence)
+    owners = features.listing("types", names.fold(kind).partition(".")[0])
+    send: Callable[..., Result] = next(extension_points.defined("send", owners), Write.send)
+    return send(write, write.request(kind, subject, data) | {"minor": minor}, uploads)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from ledger.kernel import moments
 from ledger.kernel.model import machine
+from ledger.kernel.text import Words
 from ledger.storage.git import files
 from ledger.storage.replica.paths import ClonePaths
 
@@ -22,10 +23,12 @@ def observe(paths: ClonePaths, dates: Iterable[tuple[str, float]], since: float 
     """Take in machines' dates, oldest first, on what is known to be new `since` then."""
     now, stored = time.time(), files.read_json(paths.local / _FILE)
     earliest = since - _IN_FLIGHT_SECONDS if since and since <= now else None
-    seen = {
-        name: [int(max(date - now, 0) + min(date - (earliest or date), 0)), now]
-        for name, date in dates
-    }
+    known, seen = skews(paths), {}
+    for name, date in dates:
+        least, most = date - now, date - earliest if earliest else float("inf")
+        # After a long gap a date says little, and must not undo what a closer look has shown.
+        skew = known[name] if least <= known.get(name, 0) < 0 and known[name] <= most else None
+        seen[name] = [skew or int(max(least, 0) + min(most, 0)), now, least]
     if seen:
         files.write_json(paths.local / _FILE, stored | seen)
 
@@ -35,20 +38,37 @@ def skews(paths: ClonePaths, within: float | None = None) -> dict[str, int]:
     found = {}
     for name, row in files.read_json(paths.local / _FILE).items():
         match row:
-            case [int(skew), float(at)] if within is None or abs(time.time() - at) < within:
+            case [int(skew), float(at), *_] if within is None or abs(time.time() - at) < within:
                 found[name] = skew
     return found
+
+
+def ahead_of_fleet(paths: ClonePaths) -> float:
+    """How far this clock may be ahead, if most others were lately too far behind it. Else 0."""
+    lately, stored = skews(paths, _REMEMBERED_SECONDS), files.read_json(paths.local / _FILE)
+    behind = [name for name, skew in lately.items() if skew < -machine.SKEW_SECONDS]
+    if 2 * len(behind) <= len(lately):
+        return 0
+    # Each of those clocks has at least reached the date that it last showed, and gone on since.
+    return -float(max(stored[name][2] if stored[name][2:] else lately[name] for name in behind))
 
 
 def warnings(paths: ClonePaths, here: str) -> dict[str, str]:
     """What to say of each machine whose clock was lately further off than is allowed for."""
     return {
-        name: f"the clock of {name} is at least {in_words(skew)} that of {here}. Only "
-        f"{machine.SKEW_SECONDS} s is allowed for, so claims and approvals may expire early."
+        name: Words(
+            "the clock of {name} is at least {apart} that of {here}. Only {allowed} s is allowed "
+            "for, so claims and approvals may expire early.",
+            name=name,
+            apart=in_words(skew),
+            here=here,
+            allowed=machine.SKEW_SECONDS,
+        )
         for name, skew in skews(paths, _REMEMBERED_SECONDS).items()
         if abs(skew) > machine.SKEW_SECONDS
     }
 
 
 def in_words(skew: int) -> str:
-    return f"{moments.span(abs(skew))} {'ahead of' if skew > 0 else 'behind'}"
+    span = moments.span(abs(skew))
+    return Words("{span} ahead of", span=span) if skew > 0 else Words("{span} behind", span=span)

@@ -1,47 +1,61 @@
-"""Track, for each actor, its last unanswered command and the rejections that it has not seen."""
+"""For each actor: its commands that exited 4, and the rejections that it has not seen."""
 
 import os
+import time
 from collections.abc import Iterable
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 from ledger.storage.git import files
 from ledger.storage.replica.paths import ClonePaths
 
+_KEPT_SECONDS = 30 * 86400
 
-def _unanswered(paths: ClonePaths, actor: str) -> Path:
-    return paths.local / "unanswered" / f"{actor}.json"
+
+def _commands(paths: ClonePaths, actor: str) -> Path:
+    """A folder with a file for each command, so that a long queue costs a write nothing."""
+    return paths.local / "unanswered" / "by" / actor
+
+
+def _file(paths: ClonePaths, actor: str, command: str) -> Path:
+    return _commands(paths, actor) / sha256(ascii(command).encode()).hexdigest()[:32]
 
 
 def leave_unanswered(paths: ClonePaths, actor: str, command: str, ids: list[str]) -> None:
-    files.write_json(_unanswered(paths, actor), {"command": command, "ids": ids}, flush=True)
+    files.write_json(_file(paths, actor, command), {"ids": ids}, flush=True)
 
 
 def has_unanswered(paths: ClonePaths, actor: str) -> bool:
-    return _unanswered(paths, actor).exists()
+    single = paths.local / "unanswered" / f"{actor}.json"  # As earlier releases stored it.
+    if {"command", "ids"} <= (stored := files.read_json(single)).keys():
+        leave_unanswered(paths, actor, stored["command"], stored["ids"])
+        single.unlink(missing_ok=True)
+    return _commands(paths, actor).exists()
 
 
-def repeated(paths: ClonePaths, actor: str, command: str) -> list[str]:
-    """The ids that `command` was given if it was this actor's last, and went unanswered."""
-    stored = files.read_json(_unanswered(paths, actor))
-    return list(stored["ids"]) if stored.get("command") == command else []
+def unanswered(paths: ClonePaths, actor: str, command: str) -> list[str]:
+    """The ids that `command` was given when it last went unanswered."""
+    return list(files.read_json(_file(paths, actor, command)).get("ids", ()))
 
 
-def answered(paths: ClonePaths, actor: str) -> None:
-    _unanswered(paths, actor).unlink(missing_ok=True)
+def answered(paths: ClonePaths, actor: str, command: str) -> None:
+    _file(paths, actor, command).unlink(missing_ok=True)
 
 
-def _composed(paths: ClonePaths, actor: str) -> Path:
-    return paths.local / "composed" / f"{actor}.json"
+def answered_by_id(paths: ClonePaths, actor: str, intent_id: str) -> None:
+    """Once its receipt has been read, the same command is a new one."""
+    for path in _commands(paths, actor).glob("*"):
+        if files.read_json(path).get("ids", [])[-1:] == [intent_id]:
+            path.unlink(missing_ok=True)
 
 
-def leave_composed(paths: ClonePaths, actor: str, command: str, intent_id: str) -> None:
-    """Remember a queued intent that `command` chose, whatever else the actor does meanwhile."""
-    stored = files.read_json(_composed(paths, actor))
-    files.write_json(_composed(paths, actor), stored | {command: intent_id}, flush=True)
-
-
-def composed(paths: ClonePaths, actor: str, command: str) -> str | None:
-    return files.read_json(_composed(paths, actor)).get(command)
+def forget_old(paths: ClonePaths) -> None:
+    """Call this with the outbox empty."""
+    for path in paths.local.glob("unanswered/by/*/*"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
+                path.unlink()
 
 
 def rejections_folder(paths: ClonePaths, actor: str) -> Path:

@@ -1,15 +1,17 @@
-"""A git remote. Every call has a timeout, never prompts, and holds no lock of the ledger's."""
+"""A git remote, and why an exchange with one failed.
+
+Every call has a timeout, never prompts, and holds no lock of the ledger's.
+"""
 
 import os
 import re
 import shlex
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from ledger.kernel import layout, limits
-from ledger.kernel.errors import BadInput, LedgerError
+from ledger.kernel.errors import BadInput, Damaged, LedgerError, Unsettled
 from ledger.kernel.text import one_line
 from ledger.storage.git import files
 from ledger.storage.git.program import (
@@ -18,50 +20,104 @@ from ledger.storage.git.program import (
     GitFailed,
     Progress,
     TimedOut,
-    without_passwords,
 )
 from ledger.storage.git.refs import MAIN, VERIFIED
 from ledger.storage.replica.paths import ClonePaths
-from ledger.sync import failures, shared_ssh
-from ledger.sync.failures import PushRefused, Unreachable
+from ledger.storage.replica.replica import Replica
+from ledger.sync import connection, mode
 
-_STARTERS = re.compile(r"readme|licen[cs]e|copying|\.git(ignore|attributes)$", re.I)
+# Patterns are compiled when they are first used: most are for failures.
+_STARTERS = r"(?i)readme|licen[cs]e|copying|\.git(ignore|attributes)$"
 _FIT = "remotes.json"
 """The address at which each remote was last found fit."""
-_PRUNED = re.compile(
+_PRUNED = (
     r"(bad|missing)( \w+)? object ('?[0-9a-f]{40}|refs/remotes/)"
     r"|(Could not|unable to) read (tree )?\(?[0-9a-f]{40}"
     r"|did not send all necessary objects|nonexistent object|unresolved deltas"
     r"|object [0-9a-f]{40} not found"
 )
-_ABANDONED_SECONDS = 600
-_DEAD_LOCK_SECONDS = 5
 _CHEAP_PACKING = ("-c", "pack.window=2", "-c", "pack.threads=1")
 """Compare each version of a view with two others, not ten. With one, git never changes its base."""
 HUB_SETTINGS = (*FLUSHING, "gc.cruftPacks=true", "gc.pruneExpire=2.hours.ago")
 """What a hub should have. Kept for git's two weeks, replaced inboxes would defeat its gc."""
+_RACES = ("fetch first", "non-fast-forward", "cannot lock ref", "incorrect old value")
+_RATE_LIMITS = r"(?i)(error:|HTTP) 429\b|rate.?limit|too many requests|abuse detection"
+_DENIALS = (
+    r"(?i)(error:|HTTP) 40[13]\b|authentication failed|could not read (Username|Password)"
+    r"|permission denied \(|permission to \S+ denied|marked as read.only"
+)
+_NO_CONNECTION = (
+    r"(?im)could not read from remote|unable to (access '\w+://|connect|look up)|^ssh: |hung up"
+    r"|does not appear to be a git repository|repository .*(not found|does not exist)"
+    r"|connection (reset|closed|refused)|early EOF|RPC failed|unexpected disconnect"
+)
+_NO_ROOM = r"No space left|Disk quota|Read-only file system|insufficient permission"
+_TOO_LARGE = r"exceeds maximum allowed size|(error:|HTTP) 413\b|GH001|file size limit"
+_DECLINED = r"hook declined|GH013|push declined due to repository rule"
+_PASSING = r"(?i)commit_refs|internal server error|File exists|temporar"
+_OTHER_HASH = r"mismatched algorithms|hash algorithm|unknown object format"
+SHA1_ONLY = (
+    "uses sha256 object names, which git-ledger cannot use. Make it again with: "
+    "git init --bare --object-format=sha1 --initial-branch=main DIR"
+)
+_BAD_REF = r"(?:bad object|broken (?:ref|name)) (refs/.+)"
+_LOCK = r"Unable to create '(.+\.lock)': File exists"
+
+
+class Unreachable(Unsettled):
+    """An exchange did not end. Whether a push arrived is not known."""
+
+    code = "remote-unreachable"
+
+
+class Denied(Unreachable):
+    """The host answered, and does not accept our credentials."""
+
+    code = "remote-refused"
+
+
+class RateLimited(Unreachable):
+    code = "rate-limited"
+
+
+class PushRefused(Unsettled):
+    code = "remote-refused"
+
+    def __init__(self, message: str, said: str) -> None:
+        super().__init__(message)
+        self.lost_race = any(words in said for words in _RACES)
+        self.is_lasting = not (self.lost_race or re.search(f"{_PASSING}|{_NO_ROOM}", said))
+        """Asking again will not help, as it does after an outage."""
+        self.is_for_size = bool(re.search(_TOO_LARGE, said))
+        self.may_be_for_content = self.is_lasting and bool(
+            self.is_for_size or re.search(_DECLINED, said)
+        )
+
+
+class HubDiverged(Damaged):
+    code = "hub-diverged"
 
 
 class Remote:
     """One configured remote: the hub, or a mirror."""
 
-    def __init__(self, paths: ClonePaths, name: str, url: str, *, is_ours: bool = False) -> None:
-        """`is_ours` says that this address was named for the ledger, or was found fit for it."""
-        self._paths, self.name, self.url, self._is_ours = paths, name, url, is_ours
+    def __init__(self, paths: ClonePaths, name: str, settings: connection.Note) -> None:
+        self._paths, self.name, self._settings = paths, name, settings
+        self.url = settings[f"url {name}"]
+        """With any password hidden."""
+        fit = files.read_json(paths.local / _FIT).values()
+        self._is_ours = self.url in (settings.get(f"ledger {name}"), *fit)
+        """This address was named for the ledger, or was found fit for it."""
         self._has_just_answered = False
         self._silence = 0.0
         self._progress: Progress | None = None
         self.deadline = time.monotonic() + limits.REMOTE_SECONDS
-        self._git = paths.git.using(**shared_ssh.environment(paths, url, opening=False))
-
-    def keeping_its_connection(self) -> "Remote":
-        self._git = self._paths.git.using(
-            **shared_ssh.environment(self._paths, self.url, opening=True)
+        self._git = paths.git.using(
+            **connection.ssh_environment(str(paths.git_dir), settings, name)
         )
-        return self
 
     def __str__(self) -> str:
-        return f"{self.name} ({one_line(without_passwords(self.url))})"
+        return f"{self.name} ({one_line(self.url)})"
 
     def allow(self, seconds: float) -> "Remote":
         """Give all the calls that follow this long, together."""
@@ -75,6 +131,10 @@ class Remote:
         self._silence, self._progress = seconds, progress
         return self
 
+    @property
+    def is_out_of_time(self) -> bool:
+        return not self._progress and time.monotonic() > self.deadline
+
     def _run(self, *arguments: str) -> bytes:
         seconds = self._silence if self._progress else self.deadline - time.monotonic()
         command = ("-c", "core.logAllRefUpdates=false", *arguments)
@@ -84,10 +144,11 @@ class Remote:
 
     def _unreachable(self, error: GitFailed) -> Unreachable:
         if not isinstance(error, TimedOut):
-            return failures.of_exchange(str(self), error.said)
+            return of_exchange(str(self), error.said)
+        connection.abandon_ssh(str(self._paths.git_dir), self._settings, self.name)
         if error.command != "ls-remote" and (self._has_just_answered or self.folder):
-            return failures.too_slow(str(self), error.command, error.said)
-        return failures.out_of_reach(str(self), error.said)
+            return too_slow(str(self), error.command, error.said)
+        return out_of_reach(str(self), error.said)
 
     def tips(self) -> dict[str, str]:
         """Each ref on the remote, and `HEAD` as the name of the branch that it leads to."""
@@ -101,12 +162,15 @@ class Remote:
     def fetch(self) -> dict[str, str]:
         """Fetch every branch, and return each one's tip by its short name."""
         tracking = f"refs/remotes/{self.name}/"
-        self._remove_abandoned_locks(tracking)
+        if left := list((self._paths.git_dir / tracking).glob("**/*.lock")):
+            from ledger.sync import dead_locks
+
+            dead_locks.clear(self._paths.root, left)
         try:
             try:
                 return self._fetch(tracking, as_pack=(self._paths.git_dir / "gc.pid").exists())
             except GitFailed as error:
-                if not _PRUNED.search(error.said):
+                if not re.search(_PRUNED, error.said):
                     raise
             self.forget_fetched()
             return self._fetch(tracking, as_pack=True)
@@ -126,11 +190,11 @@ class Remote:
         options = (telling, "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
         refspec = f"+refs/heads/*:{tracking}*"
         self._run(*packing, "fetch", *options, "--prune", "--", self.name, refspec)
-        tips, spares = self.fetched(), self._paths.spares
-        if new := [tip for tip in tips.values() if spares.is_wanted(tip)]:
+        tips, links = self.fetched(), self._paths.object_links
+        if new := [tip for tip in tips.values() if links.is_wanted(tip)]:
             ours = [f"^{commit}" for commit in [self._paths.refs.read(VERIFIED)] if commit]
             listing = ("rev-list", "--objects", "--no-object-names", *new, *ours)
-            if not spares.adopt(self._paths.git.run(*listing).decode().split()):
+            if not links.adopt(self._paths.git.run(*listing).decode().split()):
                 self._paths.git.run(*listing)  # It fails unless the others are in a pack.
         if not self._is_ours:
             self._refuse_other_work(tips)
@@ -142,8 +206,8 @@ class Remote:
         branches = [tip for name, tip in tips.items() if not name.startswith("inbox/")]
         if branches and not git.run("rev-list", "-1", *branches, "--", layout.segment_path(1)):
             held = (git.text("ls-tree", "--name-only", tip).splitlines() for tip in branches)
-            if other := next((n for top in held for n in top if not _STARTERS.match(n)), None):
-                allow = shlex.join(["git", "config", setting, without_passwords(self.url)])
+            if other := next((n for top in held for n in top if not re.match(_STARTERS, n)), None):
+                allow = shlex.join(["git", "config", setting, self.url])
                 raise LedgerError(
                     f"the remote {self} holds other work than a ledger, such as {one_line(other)}, "
                     f"so nothing is sent to it. Remove it: git remote remove {self.name}\n"
@@ -152,23 +216,18 @@ class Remote:
                 )
         with suppress(OSError):  # Not in git's config, which git writes without a flush.
             noted = files.read_json(self._paths.local / _FIT)
-            files.write_json(
-                self._paths.local / _FIT, noted | {self.name: without_passwords(self.url)}
-            )
+            files.write_json(self._paths.local / _FIT, noted | {self.name: self.url})
         self._is_ours = True
 
     def fetched(self) -> dict[str, str]:
-        tracking = f"refs/remotes/{self.name}/"
-        listing = self._paths.git.run("for-each-ref", "--format=%(objectname) %(refname)", tracking)
-        rows = (row.split(" ", 1) for row in os.fsdecode(listing).splitlines())
-        return {ref.removeprefix(tracking): commit for commit, ref in rows}
-
-    def _remove_abandoned_locks(self, tracking: str) -> None:
-        """A power cut during a fetch would otherwise stop every later one."""
-        for lock in (self._paths.git_dir / tracking).glob("**/*.lock"):
-            with suppress(OSError):
-                if time.time() - lock.stat().st_mtime > _ABANDONED_SECONDS:
-                    lock.unlink()
+        """Each branch's tip as of the last fetch or push. It starts no git."""
+        git_dir, tracking = self._paths.git_dir, f"refs/remotes/{self.name}/"
+        names = {str(path.relative_to(git_dir)) for path in (git_dir / tracking).rglob("*")}
+        with suppress(FileNotFoundError):
+            packed = os.fsdecode((git_dir / "packed-refs").read_bytes()).split()
+            names.update(word for word in packed if word.startswith(tracking))
+        tips = {n: self._paths.refs.read(n) for n in sorted(names) if not n.endswith(".lock")}
+        return {name.removeprefix(tracking): tip for name, tip in tips.items() if tip}
 
     def push(self, commit: str, ref: str = MAIN, *, replacing: bool = False) -> None:
         """Only an inbox is ever pushed with `replacing`."""
@@ -181,34 +240,30 @@ class Remote:
             self.fetch()
         options = ["--porcelain", "--no-follow-tags", *(["--progress"] if self._progress else [])]
         if self._starts_its_git():  # Elsewhere only the hub's own configuration can say this.
-            options.append(f"--receive-pack=git -c {' -c '.join(HUB_SETTINGS)} receive-pack")
+            # Asking whether a gc is due takes a process, so only one commit in sixteen does.
+            settings = [*HUB_SETTINGS, *["receive.autogc=false"] * ("0:" not in refspecs[0])]
+            options.append(f"--receive-pack=git -c {' -c '.join(settings)} receive-pack")
         try:
             self._run(*_CHEAP_PACKING, "push", *options, "--", self.name, *refspecs)
         except GitFailed as error:
             rows = (row.split("\t") for row in error.output.decode(errors="replace").splitlines())
             reasons = {row[1].rpartition(":")[2]: row[-1] for row in rows if row[0] == "!"}
-            if not reasons or failures.RATE_LIMITS.search(error.said):
+            if re.search(_TOO_LARGE, error.said):  # The hub may hang up before it names a ref.
+                reasons = {refspec.rpartition(":")[2]: "" for refspec in refspecs}
+            if not reasons or re.search(_RATE_LIMITS, error.said):
                 raise self._unreachable(error) from None
-            if "File exists" in error.said:
-                self._remove_dead_locks(reasons)
-            return {
-                ref: failures.of_push(str(self), f"{why} {error.said}")
-                for ref, why in reasons.items()
-            }
+            refusals = {r: of_push(str(self), f"{why} {error.said}") for r, why in reasons.items()}
+            if "File exists" in error.said and not self._clear_dead_locks():
+                for refusal in refusals.values():  # Its owner is stalled, and has not won yet.
+                    refusal.lost_race = False
+            return refusals
         return {}
 
-    def _remove_dead_locks(self, refs: Iterable[str]) -> None:
-        """A hub on this disk is written by our own git, whose kill can leave a ref locked there.
+    def _clear_dead_locks(self) -> bool:
+        """Returns whether the way may be clear. Elsewhere, only `guard server` can see to it."""
+        from ledger.sync import dead_locks
 
-        A live git holds such a lock for milliseconds.
-        """
-        for lock in [self.folder / f"{ref}.lock" for ref in refs] if self.folder else ():
-            with suppress(OSError):
-                first, deadline = _identity(lock), time.monotonic() + _DEAD_LOCK_SECONDS
-                while _identity(lock) == first:
-                    if time.monotonic() > deadline:
-                        lock.unlink()
-                    time.sleep(0.05)
+        return not self.folder or dead_locks.clear(self.folder, dead_locks.ref_locks(self.folder))
 
     def _starts_its_git(self) -> bool:
         """Whether a push goes straight to a folder here, by no command or address of the user's."""
@@ -238,34 +293,21 @@ class Remote:
         )
 
 
-def _identity(file: Path) -> tuple[int, int]:
-    found = file.stat()
-    return found.st_ino, found.st_ctime_ns
-
-
 def configured(paths: ClonePaths) -> list[Remote]:
     """The hub, and then the mirrors. The hub is `ledger.hub`, else `origin`, else the first."""
-    listing = paths.git.text("config", "--get-regexp", r"^(remote\..*\.(url|ledger)|ledger\.hub)$")
-    settings = dict(row.partition(" ")[::2] for row in listing.splitlines())
-    hub_name = settings.pop("ledger.hub", "origin")
-    urls = {key.removesuffix(".url"): url for key, url in settings.items() if key.endswith(".url")}
-    fit = files.read_json(paths.local / _FIT)
-    remotes = [
-        Remote(paths, key.removeprefix("remote."), url, is_ours=without_passwords(url) in known)
-        for key, url in urls.items()
-        for known in [(settings.get(f"{key}.ledger"), *fit.values())]
-    ]
-    return sorted(remotes, key=lambda remote: remote.name != hub_name)
+    settings = connection.settings(str(paths.git_dir))
+    names = sorted(connection.remote_names(settings), key=lambda name: name != settings["hub"])
+    return [Remote(paths, name, settings) for name in names]
 
 
-def hub(paths: ClonePaths) -> Remote:
-    remotes = configured(paths)
-    if not remotes:
-        raise LedgerError(
-            "this ledger has no remote, so it exists only here. Add one: git remote add origin URL",
-            code="no-remote",
-        )
-    return remotes[0]
+def last_fetched(paths: ClonePaths) -> dict[str, str]:
+    """The tips of the hub's branches as this clone knows them. Empty with no hub."""
+    return next((hub.fetched() for hub in configured(paths)), {})
+
+
+def hub(replica: Replica) -> Remote:
+    mode.require_hub(replica)
+    return configured(replica)[0]
 
 
 def address(url: str) -> str:
@@ -274,3 +316,67 @@ def address(url: str) -> str:
         raise BadInput("a remote is a path, an ssh address or a URL")
     is_path = ":" not in url.partition("/")[0]
     return os.path.abspath(os.path.expanduser(url)) if is_path else url
+
+
+def of_exchange(remote: str, said: str) -> Unreachable:
+    if re.search(_RATE_LIMITS, said):
+        return RateLimited(
+            f"the host of the remote {remote} is limiting the rate of requests: "
+            f"{gist(said)}. Nothing is lost; it is asked again after a pause."
+        )
+    if re.search(_OTHER_HASH, said):
+        return Denied(f"the remote {remote} {SHA1_ONLY}")
+    if re.search(_DENIALS, said):
+        return Denied(
+            f"the host of the remote {remote} refused this machine: {gist(said)}. "
+            "Nothing is lost; check its credentials and rights, and the next run catches up."
+        )
+    if bad := re.search(_BAD_REF, said):
+        way_out = (
+            f"If this clone has the file '.git/{bad[1]}', as iCloud and Finder make them, move it "
+            "out of .git. Otherwise: ledger verify"
+        )
+    elif lock := re.search(_LOCK, said):
+        way_out = f"If no git command is running, remove {lock[1]}"
+    elif re.search(_NO_ROOM, said):
+        way_out = "Make room or mend the permissions, and ask again."
+    elif re.search(_NO_CONNECTION, said):
+        return out_of_reach(remote, said)
+    else:
+        way_out = "It may not be the network. See: ledger doctor"
+    return Unreachable(
+        f"git failed in an exchange with the remote {remote}: {gist(said)}. Nothing is lost. "
+        + way_out,
+        code="git-failed",
+    )
+
+
+def out_of_reach(remote: str, said: str) -> Unreachable:
+    return Unreachable(
+        f"cannot reach the remote {remote}: {gist(said)}. Nothing is lost; "
+        "check the address, the network and your credentials, and the next run catches up."
+    )
+
+
+def too_slow(remote: str, verb: str, said: str) -> Unreachable:
+    return Unreachable(
+        f"the remote {remote} is there, but the {verb} had {said}. Packing, sending or a hook "
+        "may be slow. Nothing is lost; allow it longer: ledger sync --timeout 10m",
+        code="remote-slow",
+    )
+
+
+def of_push(remote: str, said: str) -> PushRefused:
+    way_out = "once it has room and lets you write, the next run catches up."
+    if lock := re.search(_LOCK, said):
+        way_out = f"another push holds it up. If none is running there, remove {lock[1]}"
+    refusal = f"the remote {remote} refused the push: {gist(said)}. Nothing is lost; {way_out}"
+    return PushRefused(refusal, said)
+
+
+def gist(said: str) -> str:
+    """Shorten git's error output to one line, without its hints."""
+    lines = [line.strip().removeprefix("fatal: ") for line in said.splitlines()]
+    advice = ("hint:", "Please make sure", "and the repository", "error: failed to push")
+    kept = "; ".join(s for s in lines if s and s != "remote:" and not s.startswith(advice))
+    return one_line(kept.partition("; remote: Another git process")[0], 600).rstrip(".")

@@ -1,10 +1,12 @@
-"""What this clone remembers of the hub. Losing it loses no entry."""
+"""What this clone remembers of the hub, which is never an entry, and the names of its files."""
 
 import time
 from contextlib import suppress
 from typing import NamedTuple
 
 from ledger.kernel import moments
+from ledger.kernel.model import machine
+from ledger.kernel.text import Words
 from ledger.kernel.values import Json, JsonObject
 from ledger.storage.git import files
 from ledger.storage.index.reader import Reader
@@ -15,11 +17,15 @@ HUB = "hub.json"
 SCHEDULE = "schedule.json"
 ALERTS = "alerts.json"
 BACKUP_FAILURE = "backup-failure.json"
+ANNOUNCED = "announced.json"
+WAKE_ROUTES = "wakes.json"
 SYNC_LOCK = "sync.lock"
 WATCH_LOCK = "watch.lock"
 OLD_BACKUP_SECONDS = 2 * 3600
 SILENCE_SECONDS = 300
 """After this long, a writer counts as gone and a follower's copy as old."""
+_BACK_OFF = "back-off.json"
+_FIRST_SECONDS, _LONGEST_SECONDS = 5, 300
 
 
 class HubState(NamedTuple):
@@ -55,6 +61,10 @@ def read(paths: ClonePaths) -> HubState:
     return HubState(**{field: stored[field] for field in HubState._fields if field in stored})
 
 
+def split_in_words(histories: str) -> Words:
+    return Words("Stopped: {histories}", histories=histories)
+
+
 def update(paths: ClonePaths, **fields: Json) -> None:
     files.write_json(paths.local / HUB, read(paths)._asdict() | fields)
 
@@ -68,7 +78,7 @@ def schedule(paths: ClonePaths) -> JsonObject:
 def once_held(replica: Replica, state: Reader) -> int:
     """How much of our log the hub has ever held. All that a plain clone has came from elsewhere."""
     stored = read(replica)
-    if stored.confirmed_at is None and not replica.is_writer and not _began_here(replica, state):
+    if stored.confirmed_at is None and not _has_decided(replica, state):
         return state.head.seq
     return stored.confirmed_seq(state)
 
@@ -80,14 +90,11 @@ def only_here(replica: Replica, state: Reader) -> int:
     return state.head.seq - held
 
 
-def _began_here(replica: Replica, state: Reader) -> bool:
+def _has_decided(replica: Replica, state: Reader) -> bool:
+    """Whether this clone is the pinned writer, or began the ledger."""
     first = state.entry(1)
-    return bool(first and first.intent.data.get("clone") == replica.identity.clone)
-
-
-def role(replica: Replica) -> str:
-    """`writer` or `follower`, or `peer` where any machine writes."""
-    return "writer" if replica.is_writer else "peer" if replica.any_writes else "follower"
+    founder = first.intent.data.get("clone") if first else None
+    return replica.identity.clone in (machine.writer(state).clone, founder)
 
 
 def pushed_at(paths: ClonePaths) -> str | None:
@@ -102,3 +109,34 @@ def age_of_copy(paths: ClonePaths) -> float:
         with suppress(OSError):
             fetched = max(fetched, (paths.git_dir / name).stat().st_mtime)
     return time.time() - fetched
+
+
+class Pause(NamedTuple):
+    seconds_left: float
+    cause: str
+    code: str
+
+
+def back_off(paths: ClonePaths, *, or_ended: bool = False) -> Pause | None:
+    """The pause that writes keep, once the hub has refused this clone or limited its rate.
+
+    With `or_ended`, also one that has run out with no round succeeding since.
+    """
+    match stored := files.read_json(paths.local / _BACK_OFF):
+        case {"until": float(until), "cause": str(cause)}:
+            left = until - time.time()
+            if or_ended or 0 < left <= _LONGEST_SECONDS:
+                return Pause(left, cause, stored.get("code", "rate-limited"))
+    return None
+
+
+def lengthen_back_off(paths: ClonePaths, cause: str, code: str) -> None:
+    last = files.read_json(paths.local / _BACK_OFF).get("seconds")
+    seconds = min(last * 2, _LONGEST_SECONDS) if isinstance(last, int) else _FIRST_SECONDS
+    with suppress(OSError):
+        pause = {"until": time.time() + seconds, "seconds": seconds, "cause": cause, "code": code}
+        files.write_json(paths.local / _BACK_OFF, pause)
+
+
+def end_back_off(paths: ClonePaths) -> None:
+    (paths.local / _BACK_OFF).unlink(missing_ok=True)

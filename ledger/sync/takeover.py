@@ -1,4 +1,7 @@
-"""Changing the writer: a takeover when it is gone, a handover when it is not."""
+"""The entries that change the ledger itself: a takeover, a handover and an upgrade.
+
+Each is decided while its command runs, or not at all. None ever waits in an outbox.
+"""
 
 from collections.abc import Callable
 from itertools import count
@@ -8,22 +11,20 @@ from ledger.kernel.errors import BadInput, LedgerError, NotFound, Unsettled, did
 from ledger.kernel.intent import Intent
 from ledger.kernel.model import machine
 from ledger.kernel.result import Result
-from ledger.kernel.rules.refusals import needs_upgrade
+from ledger.kernel.rules.decide import too_new
 from ledger.storage.git.refs import MAIN
 from ledger.storage.replica import clock
 from ledger.storage.replica.breach import Breach
 from ledger.storage.replica.replica import Replica
 from ledger.storage.writer import heal
-from ledger.storage.writer.commit import drafting, proposing, require_revision, require_writer
+from ledger.storage.writer.commit import drafting, proposing, require_revision
 from ledger.storage.writer.draft import Draft
 from ledger.storage.writer.write import with_lock, write
-from ledger.sync import inbox, liveness, remote, remote_state, rounds
-from ledger.sync.failures import PushRefused, Unreachable
+from ledger.sync import freshness, inbox, mode, remote, remote_state, roster, rounds
 from ledger.sync.reconcile import HubUnsound
-from ledger.sync.remote import Remote
+from ledger.sync.remote import PushRefused, Remote, Unreachable
 
 _ATTEMPTS = 5
-_ANY_SINCE_REVISION = 2
 
 
 def take_over(replica: Replica, intent: Intent, *, force: bool, timeout: float) -> Result | None:
@@ -32,15 +33,14 @@ def take_over(replica: Replica, intent: Intent, *, force: bool, timeout: float) 
         raise BadInput('a takeover needs a reason: --why "…"')
     known_epoch, commit = replica.read(lambda index: (index.head.epoch, replica.commit))
     rounds.require_sound_history(replica, commit)
-    remotes = remote.configured(replica)
-    if not remotes:
+    if not mode.has_hub(replica):
         return with_lock(replica, lambda: _take_over_locally(replica, intent))
-    hub = remotes[0].allow_silence(timeout, replica.reporter.progress)
+    hub = _patient_hub(replica, timeout)
     with rounds.exclusively(replica, hub):
         for attempts in count():
             breach = _catch_up(replica, hub, force)
             with replica.locked():
-                if replica.is_writer:
+                if mode.is_pinned_here(replica):
                     break
                 if attempts == _ATTEMPTS:
                     raise Unsettled("the hub kept moving: its writer is at work. Nothing changed.")
@@ -48,11 +48,7 @@ def take_over(replica: Replica, intent: Intent, *, force: bool, timeout: float) 
                 known_epoch = replica.index.head.epoch
                 remote_state.update(replica, checked_epoch=known_epoch + 1)
                 proposal = _propose(replica, intent, breach)
-            try:
-                hub.push(proposal)
-            except (PushRefused, Unreachable):  # We lost a race, or only the reply was lost.
-                if hub.tips().get(MAIN) == hub.fetched().get("main"):
-                    raise
+            _push_or_lose(hub, proposal)
     with replica.reading() as index:
         entry = index.entry_by_id(intent.id)
         return Result.of(entry, index) if entry else None
@@ -60,7 +56,7 @@ def take_over(replica: Replica, intent: Intent, *, force: bool, timeout: float) 
 
 def _take_over_locally(replica: Replica, intent: Intent) -> Result | None:
     """Take over locally. With no remote, no other clone can contest it."""
-    if replica.is_writer:
+    if mode.is_pinned_here(replica):
         return None
     require_revision(replica)
     with drafting(replica) as draft:
@@ -93,7 +89,7 @@ def _refuse_if_contested(replica: Replica, known_epoch: int, force: bool) -> Non
             "This clone follows it. See `ledger fleet`.",
             code="taken",
         )
-    seen = liveness.sightings(replica).get(writer.clone)
+    seen = roster.sightings(replica).get(writer.clone)
     if seen and seen.silence < remote_state.SILENCE_SECONDS and not force:
         raise LedgerError(
             f"the writer, {writer.machine}, was seen {moments.span(seen.silence)} ago. If it is "
@@ -119,67 +115,89 @@ def _propose(replica: Replica, intent: Intent, breach: Breach | None) -> str:
 
 def hand_over(
     replica: Replica, intent: Intent, sign: Callable[[Intent], Intent], timeout: float
-) -> Result:
+) -> Result | None:
     """`intent.data` names the machine, or one of its clones by id, or says `any`.
 
-    It is signed here, once the hub has told which clone that is.
+    It is signed here, once the hub has told which clone that is. None if any machine is to write,
+    and does already.
     """
-    hub = remote.hub(replica).allow_silence(timeout, replica.reporter.progress)
+    hub, to_any = _patient_hub(replica, timeout), bool(intent.data.get(machine.ANY))
     with rounds.exclusively(replica, hub):
         rounds.one_round(replica, hub)
-        if not intent.data.get(machine.ANY):
-            if not replica.any_writes:
-                with_lock(replica, lambda: require_writer(replica))
-            data = with_lock(replica, lambda: _successor(replica, intent.data["machine"]))
-            intent = intent._replace(data=data)
-        intent = sign(intent)
-        if replica.any_writes:
-            return _pin(replica, hub, intent)
-        result = write(replica, lambda draft: _decide_handover(draft, intent))
-        rounds.one_round(replica, hub)
-    return result
+    if mode.any_writes(replica) and to_any:
+        return None
+    if not mode.any_writes(replica):
+        mode.require_writer(replica)
+    if not to_any:
+        data = with_lock(replica, lambda: _successor(replica, intent.data["machine"]))
+        intent = intent._replace(data=data)
+    if objection := replica.read(lambda state: too_new(intent, state.head.v)):
+        raise LedgerError(objection.message, code=objection.code)
+    intent = sign(intent)  # It may wait for a person, so no lock is held.
+    with rounds.exclusively(replica, _patient_hub(replica, timeout)):
+        freshness.forget_role(str(replica.git_dir))
+        return _decide_now(replica, hub, intent)
 
 
-def _decide_handover(draft: Draft, intent: Intent) -> Result:
-    if not intent.data.get(machine.ANY):
+def upgrade(replica: Replica, intent: Intent, timeout: float) -> Result:
+    """Raise the revision: on any machine where any writes, and else on the pinned writer."""
+    if not mode.any_writes(replica):
+        return _decide_as_writer(replica, intent)
+    hub = _patient_hub(replica, timeout)
+    with rounds.exclusively(replica, hub):
+        return _decide_now(replica, hub, intent)
+
+
+def _patient_hub(replica: Replica, timeout: float) -> Remote:
+    return remote.hub(replica).allow_silence(timeout, replica.reporter.progress)
+
+
+def _decide_as_writer(replica: Replica, intent: Intent) -> Result:
+    def decide(draft: Draft) -> Result:
+        mode.require_writer(replica)
         return draft.decide([intent])[0]
-    if machine.writer(draft.state).is_any:
-        raise LedgerError("any machine writes already.", code="exists")
-    if draft.state.head.v < _ANY_SINCE_REVISION:
-        code, message = needs_upgrade("letting any machine write", draft.state.head.v)
-        raise LedgerError(message, code=code)
-    return draft.decide([intent])[0]
+
+    mode.require_writer(replica)
+    return write(replica, decide)
 
 
-def _pin(replica: Replica, hub: Remote, intent: Intent) -> Result:
-    """Where any machine writes, any of them may pin a writer: by winning the hub, as ever."""
+def _decide_now(replica: Replica, hub: Remote, intent: Intent) -> Result:
+    """Where any machine writes, by winning the hub, as any write does. Needs the sync lock."""
 
     def propose() -> tuple[Result, str]:
-        if not replica.any_writes:
+        if not mode.any_writes(replica):
             pinned = machine.writer(replica.index).machine
             raise LedgerError(f"{pinned} has just become the writer.", code="taken")
         with proposing(replica) as draft:
-            result = _decide_handover(draft, intent)
+            (result,) = draft.decide([intent])
         return result, draft.tip or ""
 
+    if not mode.any_writes(replica):
+        result = _decide_as_writer(replica, intent)
+        rounds.one_round(replica, hub)
+        return result
     for _ in range(_ATTEMPTS):
         result, proposal = with_lock(replica, propose)
-        try:
-            hub.push(proposal)
-        except (PushRefused, Unreachable):  # We lost a race, or only the reply was lost.
-            if hub.tips().get(MAIN) == hub.fetched().get("main"):
-                raise
+        _push_or_lose(hub, proposal)
         rounds.one_round(replica, hub)
         if replica.read(lambda index: index.entry_by_id(intent.id), quietly=True):
             return result
     raise Unsettled("the hub kept moving. Nothing changed; run it again.")
 
 
+def _push_or_lose(hub: Remote, proposal: str) -> None:
+    try:
+        hub.push(proposal)
+    except (PushRefused, Unreachable):  # We lost a race, or only the reply was lost.
+        if hub.tips().get(MAIN) == hub.fetched().get("main"):
+            raise
+
+
 def _successor(replica: Replica, target: str) -> dict[str, str]:
     own, own_name = replica.identity
-    known = liveness.machines(replica) | {own: own_name}
+    known = roster.machines(replica) | {own: own_name}
     clones = [clone for clone, name in known.items() if target in (clone, name)]
-    if replica.any_writes and own in clones:
+    if mode.any_writes(replica) and own in clones:
         return {"machine": own_name, "clone": own}
     if not clones:
         raise NotFound(
@@ -189,7 +207,7 @@ def _successor(replica: Replica, target: str) -> dict[str, str]:
     if clones == [machine.writer(replica.index).clone]:
         raise LedgerError(f"{target} is the writer already.", code="exists")
     # A machine that was restored leaves a dead clone of its name behind.
-    seen = liveness.sightings(replica)
+    seen = roster.sightings(replica)
     alive = [c for c in clones if c in seen and seen[c].silence < remote_state.SILENCE_SECONDS]
     if len(clones) > 1 and (len(alive) != 1 or replica.identity.clone in clones):
         raise BadInput(f"{target} has several clones. Name one by its id, from `ledger fleet`.")

@@ -23,12 +23,11 @@ from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
-from ledger.features.claims import globs, letters
-from ledger.features.importers import parsing
+from ledger.features.claims import globs
+from ledger.features.importers import rows
 from ledger.features.importers.state import document
-from ledger.features.importers.table import Table
-from ledger.features.importers.table_map import TableMap
-from ledger.frontends.hosts import shell
+from ledger.features.importers.table import Table, TableMap
+from ledger.frontends.hosts import programs
 from ledger.inputs import documents, json_text, times
 from ledger.inputs.source import Source
 from ledger.inputs.validate_intent import IntentValidator
@@ -36,6 +35,7 @@ from ledger.kernel.errors import BadInput
 from tests.faults.generating import ODD, TEXTS, mangled, spoiled
 from tests.faults.test_fuzzing import INTENT, YAML
 from tests.features.claims import released_globs
+from tests.features.claims.pairs import overlap
 
 MEGABYTES = 600
 SECONDS_AN_INPUT = 3
@@ -92,7 +92,7 @@ def fuzz_times(chance, _folder):
     with suppress(BadInput):
         assert times.duration(text) >= 0
     with suppress(ValueError):  # An importer's way to refuse a cell.
-        parsing.moment(chance.choice([text, text, *ODD]), "time")
+        rows.moment(chance.choice([text, text, *ODD]), "time")
     stamp = times.moment(text, future=chance.random() < 0.5, now=now)
     assert times.moment(stamp) == stamp
     times.end(text, now=now)
@@ -125,24 +125,23 @@ def fuzz_shell(chance, folder):
     pieces = [*" \n\t;&|()<>\"'\\$`#*?[]{}~=/.a1", "<<", "<<A\n", "\nA\n", "rm ", "cd ", "cp "]
     pieces += ["sed -i ", "git mv ", "dd of=", "sudo ", "A=1 ", "ledger ", "--as ", "${", "2>&1"]
     text = soup(chance, pieces, 100_000).replace("/", "a/").replace("~", "~\1").replace("..", ".")
-    assert all(isinstance(path, str) for path in shell.written(text, str(folder)))
-    shell.lone_ledger_command(text)
+    assert all(isinstance(path, str) for path in programs.action(text, str(folder)).written)
     name = "f" + soup(chance, [*" \"';&|()<>$`#\\a"], 200).replace("\\\n", "")
     name = name.translate(dict.fromkeys(b"*?\0"))
-    assert shell.written(f"echo > {shlex.quote(name)}", "/work") == [f"/work/{name}"]
+    assert programs.action(f"echo > {shlex.quote(name)}", "/work").written == [f"/work/{name}"]
 
 
 def fuzz_globs(chance, _folder):
     pieces = [*"aab..//**??[]!^-\\{,}(|Aß", "**/", "[ab]", "[!a]", "[a-c]", "\\[", ".py"]
     one, other, file = (globs.tidy(soup(chance, pieces, 1024)) or "a" for _ in range(3))
-    first_revision = globs.overlap(one, other, 1)
+    first_revision = overlap(one, other, 1)
     if len(one) * len(other) < 10_000:  # The released comparison is too slow for more.
         assert first_revision == released_globs.overlap(one, other)
-    assert globs.covers(letters.escaped(file), file)
+    assert globs.covers(globs.escaped(file), file)
     if not (globs.problem(one) or globs.problem(other)):
-        assert globs.overlap(one, other) == globs.overlap(other, one)
+        assert overlap(one, other) == overlap(other, one)
         if globs.covers(one, file):
-            assert globs.overlap(f"{one}/", letters.escaped(file))
+            assert overlap(f"{one}/", globs.escaped(file))
 
 
 PARSERS = {

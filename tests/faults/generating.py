@@ -81,7 +81,8 @@ def mangled(chance, data):
 
 def some_intent(chance, state):
     """Of any kind, and likely enough to be accepted that the state grows rich."""
-    kind = chance.choice([k for k in schemas.kinds() if not k.startswith("ledger.")])
+    kinds = [each for each in schemas.kinds() if schemas.since(each) <= state.head.v]
+    kind = chance.choice([each for each in kinds if not each.startswith("ledger.")])
     type_, actor = kind_named(kind).subject_type, chance.choice(ACTORS)
     known = [subject.subject for subject in state.subjects()]
     fresh = [f"{type_}/{name}" for name in (actor, f"{actor}.a", chance.choice(NAMES))]

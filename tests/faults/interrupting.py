@@ -89,7 +89,16 @@ def _report_steps(watch):
 @cache
 def _import_ahead():
     """Or every child would pay for it."""
-    for package in ("service", "sync", "admin", "storage.replica", "storage.git", "storage.writer"):
+    for package in (
+        "service",
+        "sync",
+        "maintenance",
+        "alerts",
+        "githooks",
+        "storage.replica",
+        "storage.git",
+        "storage.writer",
+    ):
         folder = importlib.import_module(f"ledger.{package}").__path__
         for module in pkgutil.iter_modules(folder, f"ledger.{package}."):
             importlib.import_module(module.name)

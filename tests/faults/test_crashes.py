@@ -50,7 +50,7 @@ def write(world):
 
 
 def delivery(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     writer("task add a A --pushed")
     (world.folder / "proof.txt").write_text("it works\n")
     command = "record add proof.txt --wait 0 --key once"
@@ -64,7 +64,7 @@ def delivery(world):
 
 
 def drain(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     for name in "ab":
         follower(f"task add {name} Title --wait 0", exits=4)
     follower.sh("echo theirs > notes.md; git add notes.md; git commit -qm notes; git push -q")
@@ -80,7 +80,7 @@ def drain(world):
 
 
 def takeover(world):
-    _, old, new = world.fleet()
+    _, old, new = world.fleet(pinned=True)
     new("task add a A --wait 0", exits=4)
     command = "takeover --why dead --force"
 
@@ -93,7 +93,7 @@ def takeover(world):
 
 
 def rescue(world):
-    _, old, new = world.fleet()
+    _, old, new = world.fleet(pinned=True)
     old("fact set a 1 --pushed")
     old("fact set a 2 --expect 1 --why next")
     old("fact set a 3 --expect 2 --why next")

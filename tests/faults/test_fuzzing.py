@@ -123,7 +123,7 @@ def parcel(chance, numbers):
 
 
 def test_the_inbox_reader(world):
-    hub, writer, follower = world.fleet()
+    hub, writer, follower = world.fleet(pinned=True)
     writer("seat place amai mac-2")
     chance, size = random.Random(0), 100
     beat = {"machine": "mac-9", "seq": 1, "at": "2026-01-01T00:00:00.000Z", "watching": True}

@@ -103,7 +103,7 @@ def test_objects_are_flushed_before_the_ref_and_the_ref_before_the_answer(ledger
 
 
 def test_the_outbox_is_flushed_before_queued_is_said(world):
-    _, _, follower = world.fleet()
+    _, _, follower = world.fleet(pinned=True)
     calls = system_calls(follower, "fact", "set", "a", "1", "--wait", "0", exits=4)
     parcel = max(follower.path.resolve().glob(".git/ledger/outbox/*.jsonl"))
     at, (_, temporary, _) = next(x for x in enumerate(calls) if x[1][-1] == str(parcel))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.frontends.hosts import shell
+from ledger.frontends.hosts import programs
 from tests.faults import fuzz
 from tests.faults.generating import capped
 
@@ -15,5 +15,5 @@ def test_each_parser_answers_or_refuses(parser, tmp_path):
 @pytest.mark.parametrize("piece", ["<<A\n", "${", '\\""', "A=1 ", "cd a;", "1", "*/", "~\0 "])
 def test_a_long_shell_command_is_read_to_its_end(piece, tmp_path):
     command = piece * (90_000 // len(piece) // 2 * 2)
-    capped(lambda: shell.written(f"rm {command}", str(tmp_path)))
-    assert "/a/b" in shell.written(f"{command}\necho > /a/b", str(tmp_path))
+    capped(lambda: programs.action(f"rm {command}", str(tmp_path)))
+    assert "/a/b" in programs.action(f"{command}\necho > /a/b", str(tmp_path)).written

@@ -6,14 +6,13 @@ from contextlib import closing
 import pytest
 from jsonschema import Draft202012Validator
 
-from ledger.kernel import chain, layout, moments
+from ledger.kernel import chain, guard, layout, moments, views
+from ledger.kernel.entry import REVISION
 from ledger.kernel.errors import Fault
-from ledger.kernel.guard import successor
-from ledger.kernel.guard.trees import REGULAR, File
 from ledger.kernel.intent import Intent
+from ledger.kernel.layout import REGULAR, File
 from ledger.kernel.model import schemas
 from ledger.kernel.rules.decide import settle
-from ledger.kernel.views import render
 from ledger.storage.git import commit_message
 from ledger.storage.index.index import Index
 from tests.faults.generating import EFFORT, NAMES, fitting, some_intent, spoiled
@@ -30,33 +29,34 @@ def tables(index):
     return {t: index.db.execute(f"SELECT {c} FROM {t}").fetchall() for t, c in TABLES.items()}
 
 
-def assert_equals_a_replay(index, views):
+def assert_equals_a_replay(index, rendered):
     with closing(Index.scratch()) as replay:
         for entry in index.entries("ORDER BY seq"):
             replay.append(chain.unseal(entry.line))
         assert tables(index) == tables(replay)
-        assert {p: v for p, v in views.items() if v is not None} == render.everything(replay)
+        assert {p: v for p, v in rendered.items() if v is not None} == views.everything(replay)
 
 
 @pytest.mark.parametrize("seed", range(2 * EFFORT))
 def test_no_rule_raises_and_state_and_views_equal_a_replay(seed):
     chance, accepted = random.Random(seed), set()
     with closing(Index.scratch()) as index, index.trial():
-        assert settle([INIT], index, moments.from_seconds(1.8e9))[0].receipt.accepted
-        views = render.everything(index)
+        first = INIT._replace(data=INIT.data | {"revision": REVISION}) if seed % 2 else INIT
+        assert settle([first], index, moments.from_seconds(1.8e9))[0].receipt.accepted
+        rendered = views.everything(index)
         for step in range(1, 1201):
             now = moments.from_seconds(1.8e9 + step * 60 + chance.choice([0, 0, -9000]))
             (entry,) = settle([some_intent(chance, index)], index, now)
             assert commit_message.message(
                 [entry], {entry.seq: commit_message.headline(entry, {})}
             ).encode()
-            views |= render.affected(index, entry.receipt.changes)
+            rendered |= views.affected(index, entry.receipt.changes)
             accepted |= {entry.intent.kind} if entry.receipt.changes else set()
             if step % 200 == 0:
-                assert_equals_a_replay(index, views)
+                assert_equals_a_replay(index, rendered)
             if step % 400 == 0:
-                index.rewind(index.head.seq - chance.randrange(150))
-                assert_equals_a_replay(index, views := render.everything(index))
+                index.rewind(index.head.seq - chance.randrange(150), index.entry)
+                assert_equals_a_replay(index, rendered := views.everything(index))
     assert len(accepted) > 25
 
 
@@ -86,7 +86,7 @@ class Files(dict):
         difference = {path: (None, File(REGULAR, content)) for path, content in self.items()}
         with index.trial():
             try:
-                return successor.check(difference, self, index, lambda _: None)
+                return guard.check(difference, self, index, lambda _: None)
             except Fault as fault:
                 return fault
 

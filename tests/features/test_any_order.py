@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import validate
 
-from ledger.features.claims import globs
 from ledger.features.claims import model as claim
+from ledger.kernel import views
 from ledger.kernel.intent import Intent
 from ledger.kernel.model import schemas
 from ledger.kernel.rules.decide import settle
-from ledger.kernel.views import render
 from ledger.storage.index.index import Index
+from tests.features.claims.pairs import overlap
 
 VALUES = {
     "command": [["a"], [""]],
@@ -59,7 +59,7 @@ BEGINNING = [(("seat.place", {"machine": "m"}), "a", "a"), (("task.add", {"title
 @settings(max_examples=25)
 @given(st.lists(st.tuples(ASKED, NAMES, NAMES), min_size=60, max_size=60))
 def test_any_sequence_of_valid_intents(steps):
-    state, views = Index.scratch(), {}
+    state, rendered = Index.scratch(), {}
     with state.trial():
         for number, ((kind, data), name, actor) in enumerate(BEGINNING + steps):
             subject, now = (
@@ -70,13 +70,13 @@ def test_any_sequence_of_valid_intents(steps):
                 [Intent(str(number), kind, actor, "m", subject, data, why="w")], state, now
             )
             assert not schemas.problem(kind, data, "data")
-            views |= render.affected(state, entry.receipt.changes)
+            rendered |= views.affected(state, entry.receipt.changes)
         claims = claim.logged(state)
         rivals = [(a, b) for a in claims for b in claims if a.seat != b.seat]
-        assert not any(globs.overlap(a.path, b.path) for a, b in rivals)
-        fresh = render.everything(state)
+        assert not any(overlap(a.path, b.path) for a, b in rivals)
+        fresh = views.everything(state)
         for name in ("effects", "approvals", "messages", "wakes", "claims"):
-            assert views.get(f"state/{name}.json") == fresh.get(f"state/{name}.json")
+            assert rendered.get(f"state/{name}.json") == fresh.get(f"state/{name}.json")
             if content := fresh.get(f"state/{name}.json"):
                 validate(json.loads(content), schemas.load(f"view.{name}"))
     state.close()

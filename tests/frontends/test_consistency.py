@@ -7,7 +7,7 @@ import pytest
 
 from ledger import Ledger, NotFound
 from tests import reference
-from tests.harness import cli, settle
+from tests.harness import cli, queued, settle
 
 LISTED = ("seat", "goal", "fact", "record", "approval", "effect", "message", "wake", "proposal")
 
@@ -56,10 +56,10 @@ def test_seat_narrows_tasks_entries_and_claims(ledger):
         ledger(f"task add for-{seat} Work")
         ledger(f"task claim for-{seat}", actor=seat)
         ledger(f"claim take {seat}.py --project shop", actor=seat)
-    assert [row["name"] for row in ledger.json("task list --seat Bo")] == ["for-bo"]
+    assert [row["name"] for row in ledger.json("task list --owner Bo")] == ["for-bo"]
     assert len(ledger.json("task list --status in-progress")) == 2
     assert [row["path"] for row in ledger.json("claim list --seat Bo")] == ["bo.py"]
-    assert {entry["intent"]["actor"] for entry in ledger.json("log --seat Bo")} == {"bo"}
+    assert {entry["intent"]["actor"] for entry in ledger.json("log --actor Bo")} == {"bo"}
 
 
 def test_memory_takes_its_seat_as_an_argument_or_a_flag(ledger):
@@ -82,7 +82,7 @@ def test_proposals_are_listed_like_approvals(ledger):
     assert ledger.json(f"proposal show trim --at {opened}") == then
 
 
-@pytest.mark.parametrize("flag", ["--out", "--output", "-o"])
+@pytest.mark.parametrize("flag", ["--out", "-o"])
 def test_the_board_and_an_export_name_their_destination_alike(ledger, tmp_path, flag):
     ledger("export log", flag, "log.csv")
     assert "ledger.init" in (tmp_path / "log.csv").read_text()
@@ -118,7 +118,7 @@ def test_a_wrong_subcommand_names_the_right_ones():
     assert "There are: list, place, retire" in cli("seat move amai mac-2", exits=2).err
     assert "did you mean claim?" in cli("task clam deploy", exits=2).err
     assert "ledger show task/NAME" in cli("task show deploy", exits=2).err
-    assert "ledger show fact/NAME" in cli("fact get db.host", exits=2).err
+    assert "ledger show fact/NAME" in cli("fact show db.host", exits=2).err
     assert "There are: install" in cli("schedule show", exits=2).err
 
 
@@ -129,10 +129,10 @@ def test_a_mistyped_goal_does_not_pass_for_a_finished_one(ledger, command):
     assert "does not exist" not in ledger(command, "--goal", "launch", exits=None).said
 
 
-def test_placing_a_seat_on_a_machine_that_the_fleet_lacks_is_noticed(world):
-    _, writer, follower = world.fleet()
+def test_placing_a_seat_on_a_machine_that_the_fleet_lacks_is_noticed(world, pinned):
+    _, writer, follower = world.fleet(pinned=pinned)
     assert writer("seat place early mac-7").err == ""
-    follower("fact set joins 1 --wait 0", exits=4)
+    queued(follower, "fact set joins 1")
     settle(writer, follower)
     assert writer("seat place amai mac-2").err == ""
     assert writer("seat place later mac-7").err == ""

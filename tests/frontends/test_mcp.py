@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from tests.features.importers.files import save
-from tests.harness import LEDGER, settle
+from tests.harness import LEDGER, cut_off, settle
 
 mcp = pytest.importorskip("mcp")
 
@@ -101,8 +101,21 @@ def test_no_task_is_claimed_twice_while_other_processes_write(ledger):
     assert len(set(won)) == 12
 
 
-def test_on_a_follower_a_checkpoint_is_saved_at_once(world):
-    _, writer, follower = world.fleet()
+def test_during_an_outage_each_read_says_since_when(world):
+    _, one = world.fleet(0)
+    one("fact set a 1")
+
+    async def conversation(_client, call):
+        for _ in range(2):
+            assert (await call("show", subject="fact/a"))["unconfirmed"]["since"]
+
+    with cut_off(one):
+        one("sync", exits=4)
+        talk(conversation, [*LEDGER, "-C", one.path, "mcp", "--as", "amai"])
+
+
+def test_on_a_follower_a_checkpoint_is_saved_at_once(world, pinned):
+    _, writer, follower = world.fleet(pinned=pinned)
 
     async def conversation(_client, call):
         assert (await call("checkpoint", doing="far away"))["status"] == "queued"
@@ -114,3 +127,9 @@ def test_on_a_follower_a_checkpoint_is_saved_at_once(world):
 
 def test_a_server_needs_a_seat(ledger):
     assert "--as SEAT" in ledger("mcp", actor=None, exits=2).err
+
+
+def test_each_description_fits_what_claude_code_keeps():
+    from ledger.frontends.mcp.tools import TOOLS
+
+    assert max(len(tool.description.encode()) for tool in TOOLS.values()) <= 2000

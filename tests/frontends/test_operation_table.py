@@ -28,6 +28,15 @@ CALLS = [
     ("ops", "seat_place", {"name": "cy", "machine": "mac-1", "expect": 0}),
     ("ops", "seat_retire", {"name": "cy", "expect": 1, "why": "done"}),
     ("ops", "fact_set", {"name": "port", "value_json": "443", "expect": "seen"}),
+    ("ops", "fact_get", {"name": "port"}),
+    ("ops", "fact_allow", {"name": "port", "path": ["/a"], "seat": "di", "why": "needed"}),
+    ("di", "fact_dispute", {"name": "port", "value": "80", "why": "443 is closed"}),
+    ("ops", "fact_confirm", {"name": "port", "evidence": ["proof.txt"]}),
+    ("ops", "fact_list", {}),
+    ("ops", "redact", {"seq": 1, "why": "private"}),
+    ("ops", "hold_set", {"name": "h", "seat": ["di"], "why": "wait"}),
+    ("ops", "hold_list", {}),
+    ("ops", "hold_lift", {"name": "h"}),
     ("ops", "goal_set", {"name": "g", "title": "G", "criterion": ["a", "b"], "expect": 0}),
     (
         "ops",
@@ -35,6 +44,9 @@ CALLS = [
         {"name": "t", "title": "T", "goal": "g", "cite": ["fact/port@1"], "priority": -1},
     ),
     ("ops", "task_update", {"name": "t", "notes": "n", "expect": 1, "why": "x"}),
+    ("ops", "task_add", {"name": "part", "title": "Part", "parent": "t"}),
+    ("ops", "task_list", {"parent": "t"}),
+    ("ops", "task_drop", {"name": "part", "why": "no need"}),
     ("ops", "fact_unset", {"name": "port", "expect": 1, "why": "closed"}),
     ("ops", "task_replan", {"name": ["t"], "why": "the same steps"}),
     ("di", "task_next", {"claim": True, "goal": "g"}),
@@ -209,7 +221,7 @@ def shared_handle(tmp_path_factory):
 
 
 def test_mcp_is_short_and_offers_nothing_that_acts_on_this_machine(ledger):
-    assert len(tools.TOOLS) <= 18
+    assert len(tools.TOOLS) <= 19
     runs_or_changes = "run proposal_resume wake_run wake_via alert_set setup use init submit export"
     assert not OFFERED.keys() & set(runs_or_changes.split())
     for name, arguments in [
@@ -230,7 +242,7 @@ def test_mcp_is_short_and_offers_nothing_that_acts_on_this_machine(ledger):
         ("task_add", {"name": "a", "title": "A", "cites": ["fact/x"]}, "did you mean cite"),
         ("task_add", {"name": "a", "title": "A", "cite": [3]}, "task_add.cite.0"),
         ("task_add", {"name": object(), "title": "A"}, "task_add.name"),
-        ("task_list", {"owner": "a", "seat": "b"}, "owner twice"),
+        ("forget", {"name": "a", "text": "b"}, "name twice"),
         ("task_claim", {"name": "a", "ttl": "soon"}, "--ttl"),
         ("fact_set", {"name": "a", "value": {1, 2}}, "not JSON"),
         ("fact_set", {"name": "a", "value": "\ud800"}, "not valid Unicode"),

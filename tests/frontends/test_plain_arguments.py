@@ -2,8 +2,9 @@
 
 import random
 
-from ledger.frontends.cli import plain_arguments, root
+from ledger.frontends.cli import main, root
 from ledger.frontends.cli.app import App
+from ledger.frontends.global_options import GlobalOptions
 from ledger.service import table
 
 VALUES = [
@@ -44,7 +45,7 @@ def some_line(chance, operation):
             flags = each.flags and chance.choice([each.flags, each.flags[0].split("/")])
             flag = [chance.choice(flags)] if flags and chance.random() < 0.95 else []
             pieces.append(flag + [chance.choice(values)] * bool(each.metavar))
-    for shared in (["-C", "x"], ["--as", "bo"], ["--as", "amai"], ["--json"]):
+    for shared in (["-C", "x"], ["-Cy"], ["--as", "bo"], ["--as=amai"], ["--json"]):
         if chance.random() < 0.3:
             pieces.insert(chance.randrange(len(pieces) + 1), shared)
     return [word for piece in pieces for word in piece]
@@ -54,8 +55,9 @@ def test_it_agrees_with_click_on_whatever_it_accepts():
     chance, accepted = random.Random(1), set()
     for operation in table.everything().values():
         for line in (some_line(chance, operation) for _ in range(120)):
-            if plain := plain_arguments.parse(line):
+            if plain := main.parse(line, shared := GlobalOptions()):
                 root.run(app := Recording(), line)
-                assert app.called == (operation, said(plain.arguments), *plain[2:]), line
+                options = shared.folder, shared.actor, shared.as_json
+                assert app.called == (operation, said(plain[1]), *options), line
                 accepted.add(operation.name)
     assert accepted == table.everything().keys()

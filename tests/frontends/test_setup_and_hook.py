@@ -1,12 +1,13 @@
 import json
 import re
 import shutil
+import sys
 import tomllib
 
 import pytest
 
 from ledger.frontends.hosts import shell
-from ledger.frontends.hosts.wiring import HOSTS
+from ledger.frontends.hosts.host import NAMES as HOSTS
 from tests.features.importers.files import save
 from tests.harness import Repo, cli, process
 
@@ -54,7 +55,7 @@ def test_setup_merges_can_be_repeated_and_is_removed_without_a_trace(ledger, cod
     assert list(servers) == ["other", "ledger"]
     assert "settings.local" not in code.git("status --porcelain -uall").out
 
-    for host in ("claude", "hermes", "openclaw"):
+    for host in ("claude", "gemini", "hermes", "openclaw", "qwen"):
         cli("setup --remove", host, code.path)
     assert b"ledger brief" in (code.path / "AGENTS.md").read_bytes()
     assert process(["ledger", "--json", "use"], cwd=code.path / "src").json["actor"] == "amai"
@@ -71,8 +72,9 @@ def test_the_section_is_short_and_teaches_the_verbs(ledger, code):
     ledger("setup claude", code.path)
     text = (code.path / "CLAUDE.md").read_text()
     assert len(text.encode()) < 2000 and "@AGENTS.md" not in text
-    verbs = ["brief", "news", "show", "recall", "fact", "task next", "task prove", "task done"]
-    verbs += ["checkpoint", "remember"]
+    assert len(text.splitlines()) <= 24
+    verbs = ["brief", "news", "task replan", "fact", "show", "recall", "fact", "fact", "task next"]
+    verbs += ["task prove", "task done", "checkpoint", "remember"]
     assert re.findall(r"`ledger ((?:task )?\w+)", text) == verbs
 
 
@@ -98,7 +100,7 @@ def test_the_hooks_run_as_written_and_survive_a_lost_ledger(ledger, code):
     ledger("checkpoint", "migrating table 3", actor="amai")
     ledger("setup claude", code.path, actor="amai")
     brief, guard = (["/bin/sh", "-c", command] for command in hook_commands(code))
-    bare = {"cwd": "/", "env": {"PATH": "/usr/bin:/bin"}}
+    bare = {"cwd": "/", "env": {"PATH": "/usr/bin:/bin", "CLAUDE_PROJECT_DIR": str(code.path)}}
     assert "migrating table 3" in process(brief, **bare).out
     denied = process(guard, stdin=edit(ledger.path / "state/current.json"), exits=2, **bare)
     assert "ledger seat place" in denied.err
@@ -155,6 +157,83 @@ def test_input_that_it_cannot_read_stops_nothing(ledger, given):
     assert "did not check" in ledger("guard agent", stdin=given).json["systemMessage"]
 
 
+def test_a_harmless_call_opens_no_database(ledger):
+    timing = {"PYTHONPROFILEIMPORTTIME": "1"}
+    loaded = ledger.process("guard agent", stdin=edit("app.py", "Read"), env=timing).err.split()
+    assert "ledger.frontends.hosts.calls" in loaded and "sqlite3" not in loaded
+
+
+@pytest.mark.parametrize(
+    ("host", "tool", "given"),
+    [
+        ("claude", "Monitor", {"command": "echo > src/a.py"}),
+        ("claude", "mcp__files__move_file", {"source": "src/a.py", "destination": "b"}),
+        ("claude", "Bash", {"command": "git apply <<'E'\n--- a/src/a.py\n+++ b/src/a.py\nE"}),
+        ("codex", "Bash", {"command": "apply_patch <<'E'\n*** Delete File: src/a.py\nE"}),
+        ("gemini", "replace", {"file_path": "src/a.py", "new_string": "x"}),
+        ("gemini", "run_shell_command", {"command": "rm a.py", "dir_path": "src"}),
+        ("hermes", "patch", {"mode": "patch", "patch": "*** Move File: b -> src/a.py"}),
+        ("hermes", "text_to_speech", {"text": "x", "output_path": "src/a.mp3"}),
+        ("openclaw", "edit", {"path": "@src/a.py", "edits": [{"oldText": "a", "newText": "b"}]}),
+        ("qwen", "notebook_edit", {"notebook_path": "src/a.ipynb"}),
+    ],
+)
+def test_each_way_of_writing_a_file_is_seen(ledger, code, monkeypatch, host, tool, given):
+    monkeypatch.chdir(code.path)
+    ledger("claim take src", actor="bo")
+    call = json.dumps({"tool_name": tool, "tool_input": given})
+    assert "bo holds src" in ledger("guard agent --host", host, stdin=call, exits=None).said
+
+
+def test_setup_places_a_seat_but_never_moves_one(ledger, code):
+    assert "Checked" in ledger("setup claude --project shop", code.path, actor="bo").out
+    assert ledger.fields("seat/bo")["projects"] == ["shop"]
+    ledger("seat place bo elsewhere --expect 1 --why moved")
+    left = ledger.json("setup claude", code.path, actor="bo")["left_to_do"]
+    assert "is placed on elsewhere" in left[0] and "--expect 2" in left[0]
+    assert ledger.fields("seat/bo")["machine"] == "elsewhere"
+
+
+def test_doctor_calls_each_hook_and_setup_migrates_an_older_one(ledger, code, home):
+    def findings():
+        found = ledger.json("doctor", exits=None)["findings"]
+        return [each for each in found if each["check"] == "wiring"]
+
+    ledger("seat place bo", ledger.json("status")["machine"])
+    assert "no folder is wired" in findings()[0]["problem"]
+    for host in ("claude", "hermes"):
+        ledger("setup", host, code.path, actor="bo")
+    assert findings() == []
+    file, theirs = code.path / ".claude/settings.local.json", {"command": "./check"}
+    file.write_text(file.read_text().replace(sys.executable, "/moved/python"))
+    assert "cannot be run" in findings()[0]["problem"]
+    older = {"command": f"{sys.executable} -P -m ledger -C {ledger.path} --as bo guard agent"}
+    save(file, {"hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [older, theirs]}]}})
+    shutil.rmtree(home / ".hermes/plugins")
+    save(home / ".hermes/config.yaml", json.dumps({"hooks": {"pre_tool_call": [older, theirs]}}))
+    assert ["older release" in each["problem"] for each in findings()] == [True, True]
+    for each in findings():
+        code.sh(each["fix"])
+    assert findings() == []
+    for text in (file.read_text(), (home / ".hermes/config.yaml").read_text()):
+        assert "./check" in text and "--as bo guard agent" not in text
+
+
+def test_a_job_gets_the_proxy_and_the_ssh_agent_from_a_private_file(ledger, home, monkeypatch):
+    proxy, seen = "http://me:secret@127.0.0.1:9", home / "seen"
+    ledger.git("remote add origin ssh://127.0.0.1:9/hub")
+    ssh = save(home / "ssh", f'#!/bin/sh\necho "$https_proxy $SSH_AUTH_SOCK" > {seen}\nexit 255\n')
+    ssh.chmod(0o755)
+    with monkeypatch.context() as shell_has:
+        for name, value in {"https_proxy": proxy, "SSH_AUTH_SOCK": home, "GIT_SSH": ssh}.items():
+            shell_has.setenv(name, str(value))
+        ledger("schedule install --backend cron")
+    line = process(["crontab", "-l"]).out.splitlines()[0]
+    assert "secret" not in line
+    process(["env", "-i", f"HOME={home}", "sh", "-c", line.split(" ", 5)[5]], exits=None)
+    assert seen.read_text() == f"{proxy} {home}\n"
+
+
 def test_the_hook_imports_neither_click_nor_the_write_path(ledger):
     timing = {"PYTHONPROFILEIMPORTTIME": "1"}
     loaded = set(ledger.process("guard agent", stdin=edit("app.py"), env=timing).err.split())
@@ -175,4 +254,6 @@ def test_the_hook_imports_neither_click_nor_the_write_path(ledger):
 )
 def test_what_a_shell_command_writes(tmp_path, command, written):
     (tmp_path / "there").touch()
-    assert shell.written(command, str(tmp_path)) == [f"{tmp_path}/{path}" for path in written]
+    assert shell.written(shell.parse(command), str(tmp_path)) == [
+        f"{tmp_path}/{path}" for path in written
+    ]

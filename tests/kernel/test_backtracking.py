@@ -15,6 +15,16 @@ ORDINARY = [
     r"^([0-9a-f]{2})+$",
     r"^(https?://)?.*$",
 ]
+# As `re` reads them, and so as the first ledgers with this rule had them judged.
+RUNAWAY += [
+    r"(a|[a]a)+",
+    r"([^/]|x)+",
+    r"(?x) ( \w+ )+ # )",
+    r"(?>(a*){9})",
+    r"(a{,2})+",
+]
+ORDINARY += [r"(ab|ac)+", r"(\w|-)+", r"(\w+\x2c)+", r"(a++)+", r"(a*){8}", r"[(a+)+]", r"(a{})+"]
+ORDINARY += [r"(?#(a+)b+", r"\(a+\)+", r"(\w+ )+", r"(a)?(?:(?(1)b|b))+", r"(?:[]a]+(?:\n))+"]
 
 
 @pytest.mark.parametrize("pattern", RUNAWAY + ORDINARY)

@@ -44,6 +44,7 @@ ops   task assign spare amai
 ops   task drop spare --why mistake
 ops   revert LAST --why 'it is needed'
 ops   fact set db.host db-3 --expect 2 --why moved
+amai  fact allow db.host --path old/copy.sh --why 'it copies the last rows'
 amai  task replan deploy --why 'the same steps'
 amai  task claim deploy
 ops   import beads issues.jsonl --project shop
@@ -95,10 +96,23 @@ ops   proposal confirm trim
 amai  proposal open idle 'never mind' --because belief/slow -- true
 amai  proposal drop idle --why unneeded
 ops   seat place cai mac-2 --project shop
+ops   hold set freeze --project shop --seat amai --why 'the sale'
+ops   hold lift freeze
 ops   fact set shop.currency CNY --project shop
+ops   fact set db.url pg://db-3 --cite fact/db.host --recheck 3650d --evidence smoke.log
+ops   fact set db.url pg://db-3/shop --clear cites --expect 1 --why 'it is spelled out'
+amai  fact dispute db.url pg://db-4 --why 'db-3 refuses' --evidence smoke.log
+ops   fact confirm db.url --toggles --differs-from db.host --evidence smoke.log
+ops   fact set db_host db-9
+ops   fact unset db_host --use db.host --expect 1 --why 'a twin'
+ops   fact set db_host db-8 --clear use --expect 2 --why 'it is another'
+ops   note 'pasted by mistake'
+ops   redact LAST --why 'it was private'
 ops   goal set sale 'The sale' --project shop --label web --due 2099-01-01
 ops   task add ad Ad --project shop --label web --due 2099-01-01 --not-before 2020-01-01 --for cai
 ops   task update ad --project ads --label print --due 2098-01-01 --not-before 2021-01-01 --expect 1 --why moved
+ops   task add copy Copy --parent ad
+ops   task update copy --parent docs --expect 1 --why moved
 """  # noqa: E501
 
 
@@ -108,13 +122,19 @@ def _intents(kind, data, names=("one", "two", "three")):
 
 
 FILES = {
-    "policy.yaml": "facts: {'*.port': {type: integer}}\nmemory: {budget: 2000}\n",
+    "policy.yaml": "facts: {'*.port': {type: integer}}\nmemory: {budget: 2000}\n"
+    "gate: {lease: 0, silence: 2h}\n",
     "smoke.log": "3 passed\n",
     "administrator.yaml": "administrator: ops\n",
     "no-keys.yaml": "facts: {'*.port': {type: integer}}\nmemory: {budget: 2000}\nkeys: {}\n",
-    "issues.jsonl": json.dumps(
-        {"id": "bd-1", "title": "Imported", "status": "open", "priority": 2, "labels": ["web"]}
-        | {"due_at": "2099-01-01T00:00:00Z", "defer_until": "2098-01-01T00:00:00Z"}
+    "issues.jsonl": '{"id": "bd-0", "title": "An epic"}\n'
+    + json.dumps(
+        {"id": "bd-1", "title": "Leave db-3", "status": "open", "priority": 2, "labels": ["web"]}
+        | {
+            "due_at": "2099-01-01T00:00:00Z",
+            "defer_until": "2098-01-01T00:00:00Z",
+            "parent": "bd-0",
+        }
     ),
     "in-doubt.json": _intents(
         "effect.start", {"command": ["x"], "token": "t", "attempt": 1}, ["lost"]
@@ -126,7 +146,7 @@ FILES = {
 
 def build(world):
     """Returns the hub and the writer, which has backed everything up."""
-    hub, writer, follower = world.fleet(revision=1)
+    hub, writer, follower = world.fleet(revision=1, pinned=True)
     os.chdir(world.folder)
     for name, text in FILES.items():
         (world.folder / name).write_text(text)
@@ -170,3 +190,12 @@ def begin_anew(world):
     clone = world.adopt(world.folder / "anew")
     clone("fact set a 1")
     return clone
+
+
+def purged(world):
+    """A closed ledger and its successor, for what only those can say."""
+    closed = world.ledger("closed")
+    closed("note private")
+    closed("redact 2 --why secret")
+    closed("fork --purge --remote", world.hub("successor.git").path, world.folder / "successor")
+    return closed, world.adopt(world.folder / "successor")

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from dulwich.object_store import iter_tree_contents
+from dulwich.refs import DiskRefsContainer
 from dulwich.repo import Repo
 
 from tests.simulation.model import ANY, Model
@@ -37,15 +38,24 @@ class Log(NamedTuple):
 
 
 def lines_of(path, ref):
+    git_dir = path / ".git" if (path / ".git").is_dir() else path
+    return _lines_at(path, DiskRefsContainer(str(git_dir))[ref.encode()])
+
+
+@lru_cache(32)
+def _lines_at(path, commit):
     with Repo(str(path)) as repo:
-        folder = repo[repo[repo.refs[ref.encode()]].tree][b"log"][1]
+        folder = repo[repo[commit].tree][b"log"][1]
         segments = iter_tree_contents(repo.object_store, folder)
         return tuple(b"".join(repo[each.sha].data for each in segments).split(b"\n")[:-1])
 
 
+_parsed = lru_cache(2000)(json.loads)
+
+
 @lru_cache(32)
 def replay(lines):
-    log, entries = Log(lines, {}, Model(), {}, {}, set()), list(map(json.loads, lines))
+    log, entries = Log(lines, {}, Model(), {}, {}, set()), list(map(_parsed, lines))
     last = {"seq": 0, "sha256": "0" * 64, "at": ""}
     for line, entry in zip(lines, entries, strict=True):
         sealed = hashlib.sha256(line[:-77]).hexdigest() == entry["sha256"]

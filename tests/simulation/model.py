@@ -3,7 +3,7 @@
 It covers the kinds and the data that the simulated seats use, and says yes or no without a reason.
 """
 
-import copy
+import pickle
 from collections import defaultdict
 from datetime import datetime
 
@@ -32,7 +32,7 @@ class Model:
 
     def decide(self, entries):
         """Whether one intent, or an atomic batch, is accepted. A refusal changes nothing."""
-        saved = copy.deepcopy(vars(self)) if len(entries) > 1 else None
+        saved = pickle.loads(pickle.dumps(vars(self))) if len(entries) > 1 else None
         try:
             for entry in entries:
                 self._apply(entry)
@@ -53,9 +53,10 @@ class Model:
             self._own(intent, kind, **intent["data"])
         else:
             if kind != "effect.finish":
-                require(not self._has_moved(actor, intent["machine"]))
+                require(not self.has_moved(actor, intent["machine"]))
                 basis = intent.get("basis", {})
                 require(all(self.last_changed_by.get(s) == id_ for s, id_ in basis.items()))
+            require(not self.moved(intent.get("cites", {})))
             rule = getattr(self, kind.replace(".", "_"))
             rule(intent, actor, self.things.get(subject), **intent["data"])
         if "key" in intent:
@@ -74,9 +75,12 @@ class Model:
         """Whether another's time is up."""
         return until <= self.now - (SKEW_SECONDS if self.writer == ANY else 0)
 
-    def _has_moved(self, actor, machine):
+    def has_moved(self, actor, machine):
         home = self.things.get(f"seat/{actor}", {}).get("machine", machine)
         return home != machine and home in self.machines.values() and len(self.machines) > 1
+
+    def moved(self, cites):
+        return any(self.versions[subject] != version for subject, version in cites.items())
 
     def _overwrite(self, intent, it, **fields):
         subject = intent["subject"]
@@ -92,14 +96,33 @@ class Model:
     def fact_set(self, intent, actor, it, value):
         self._overwrite(intent, it, value=value)
 
+    def fact_allow(self, intent, actor, it, version):
+        require(it and version <= self.versions[intent["subject"]])
+
+    def hold_set(self, intent, actor, it, seats):
+        self.things[intent["subject"]] = {"_stopped": seats}
+
+    def hold_lift(self, intent, actor, it):
+        require(it)
+        it.update(_stopped=[])
+
+    def holds_on(self, seat):
+        return [subject for subject, it in self.things.items() if seat in it.get("_stopped", ())]
+
     def seat_place(self, intent, actor, it, machine):
         self._overwrite(intent, it, machine=machine)
 
     def task_add(self, intent, actor, it, title):
         self._create(intent, it, status="todo", owner=None, _until=None)
+        self.things[intent["subject"]]["_cites"] = intent.get("cites", {})
+
+    def task_replan(self, intent, actor, it):
+        require(it and it["status"] != "done")
+        require(not self.moved(cites := it["_cites"] | intent.get("cites", {})))
+        it.update(_cites=cites)
 
     def task_claim(self, intent, actor, it, ttl_seconds=None):
-        require(it and it["status"] != "done")
+        require(it and it["status"] != "done" and not self.moved(it["_cites"]))
         require(it["owner"] in (None, actor) or (it["_until"] and self._has_lapsed(it["_until"])))
         it.update(status="in_progress", owner=actor, _until=ttl_seconds and self.now + ttl_seconds)
 
@@ -109,6 +132,7 @@ class Model:
 
     def task_done(self, intent, actor, it):
         require(it and (it["status"], it["owner"]) == ("in_progress", actor))
+        require(not self.moved(it["_cites"]))
         it.update(status="done")
 
     def approval_ask(self, intent, actor, it, text, command):

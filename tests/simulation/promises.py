@@ -59,6 +59,9 @@ class Promises:
         was_lost = entry.get("sha256") in self._forgotten
         return was_lost and self.confirmed.by_id.get(entry["intent"]["id"]) != entry
 
+    def was_ever_confirmed(self, intent_id):
+        return intent_id in self._ever_confirmed
+
     def lose_disk(self, machine):
         self.told = [told for told in self.told if told.final or told.machine != machine]
         self.lose_edits(machine)

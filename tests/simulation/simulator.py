@@ -7,7 +7,8 @@ from collections import Counter
 
 from tests.faults.interrupting import DIED, at_step, forked
 from tests.forgery import PAST_HOOKS
-from tests.harness import Clone, process
+from tests.harness import process
+from tests.simulation.hub_troubles import TROUBLES, HubTroubles
 from tests.simulation.logs import posted_ids, promise
 from tests.simulation.model import ANY
 from tests.simulation.promises import Promises
@@ -46,12 +47,13 @@ PEERS = {
 """For a fleet that begins with any machine writing, changes mode, and has its hub restored."""
 
 
-class Simulator:
+class Simulator(HubTroubles):
     def __init__(self, world, monkeypatch, seed, machines=7, *, stormy=False, peers=False):
         self.world, self.chance = world, random.Random(seed)
-        self.weights = STEPS | (STORM if stormy else {}) | (PEERS if peers else {})
+        self.weights = STEPS | TROUBLES | (STORM if stormy else {}) | (PEERS if peers else {})
         self.weather = Weather(monkeypatch, seed)
-        self.hub, writer = world.fleet(0)
+        self.hub, writer = world.fleet(0, pinned=True)
+        self.hub.git("config receive.autogc false")  # A process for each push, to no end.
         self.machines = [f"mac-{number + 1}" for number in range(machines)]
         places = [
             {"kind": "seat.place", "subject": f"seat/{seat}", "expect": 0, "data": {"machine": on}}
@@ -65,6 +67,8 @@ class Simulator:
         self.promises = Promises(self.hub, self.clones)
         self.seats = Seats(self.chance, self.machines)
         self.sent, self.inboxes, self.story, self.happened = [], [], [], Counter()
+        self.queued = []
+        """(machine, requests, id) for each lone write with no key that exited 4."""
 
     def run(self, steps):
         try:
@@ -84,6 +88,7 @@ class Simulator:
             self.promises.check()
         self._come_to_rest()
         self.promises.check_at_rest()
+        self.clone_plainly()
 
     def _believers(self):
         """The machines that take themselves for the writer."""
@@ -171,13 +176,17 @@ class Simulator:
         # After exit 4, a request that asks the same under a new id gets the first one's answer.
         new = set() if "again" in self.story[-1] else {request["id"] for request in requests}
         was_stopped = bool(self._known_of_hub(machine).get("diverged"))
-        for answer in self._command(machine, "submit --wait 0" + flags, lines, **how):
+        answers = self._command(machine, "submit --wait 0" + flags, lines, **how)
+        for answer in answers:
+            if answer.get("status") == "queued" and len(requests) == 1 and "key" not in requests[0]:
+                self.queued.append((machine, requests, answer["id"]))
             if "id" in answer:
                 self.promises.hear(machine, answer, pushed=pushed, was_stopped=was_stopped)
                 log = self.promises.log(machine)
                 if answer["id"] in new & log.raced and answer["status"] != "queued":
                     self.happened["inbox decided"] += bool(posted)
                     promise(posted <= log.by_id.keys(), "an inbox starves:", posted)
+        return answers
 
     def _known_of_hub(self, machine):
         known = self.clones[machine].path / ".git/ledger/hub.json"
@@ -281,9 +290,7 @@ class Simulator:
             clone.git(f"{PAST_HOOKS} commit -qm", text, exits=None)
 
     def edit_on_the_web(self, _):
-        web = Clone(self.world.folder / "web")
-        shutil.rmtree(web.path, ignore_errors=True)
-        process(["git", "clone", "-q", self.hub.path, web.path])
+        web = self._web_clone()
         path = self.chance.choice(["README.md", "state/task-plan.json", "log"])
         self.story.append(f"    {path}")
         if path == "log":

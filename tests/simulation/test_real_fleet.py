@@ -46,7 +46,7 @@ def reach(clone, hub):
 
 
 def test_seven_clones_and_twenty_seats_end_in_one_log(world):
-    hub, *clones = world.fleet(6)
+    hub, *clones = world.fleet(6, pinned=True)
     chance, writer = random.Random(0), clones[0]
     tasks = [f"task/t{round_}-{number}" for round_ in range(ROUNDS) for number in range(TASKS)]
     writer.submit(*({"kind": "task.add", "subject": t, "data": {"title": "T"}} for t in tasks))

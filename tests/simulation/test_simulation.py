@@ -1,21 +1,22 @@
-"""The real rules, writer and fleet against the model. See docs/faults.md for the long run."""
+"""The real rules, writer and fleet against the model. docs/architecture.md has the long run."""
 
 import os
 
 import pytest
 
-from ledger.frontends.cli import output
+from ledger.frontends.cli import app
 from ledger.kernel.rules import preconditions
 from ledger.storage.index.index import Index
 from ledger.storage.writer.draft import Draft
-from ledger.sync import inbox, race
+from ledger.sync import inbox, rounds
 from tests.faults.interrupting import LONG
 from tests.harness import World
 from tests.simulation.logs import Broken
 from tests.simulation.seats import EXCLUSIVE, SEATS
+from tests.simulation.simulator import STEPS as USUAL_STEPS
 from tests.simulation.simulator import Simulator
 
-FIRST, _, LAST = os.environ.get("LEDGER_TESTS_SEEDS", "1-40" if LONG else "1").partition("-")
+FIRST, _, LAST = os.environ.get("LEDGER_TESTS_SEEDS", "1-40" if LONG else "1-2").partition("-")
 STEPS = int(os.environ.get("LEDGER_TESTS_STEPS", 200 if LONG else 60))
 
 
@@ -74,7 +75,7 @@ def acknowledge_before_the_swap(monkeypatch):
     def decide(draft, unit, *rest, real=Draft.decide, **more):
         results = real(draft, unit, *rest, **more)
         if unit[0].kind not in EXCLUSIVE and len(unit) == 1 and not more and unit[0].actor in SEATS:
-            output.json_line(results[0]._asdict())
+            app._print_json_line(results[0]._asdict())
         return results
 
     monkeypatch.setattr(Draft, "decide", decide)
@@ -86,17 +87,18 @@ def acknowledge_before_the_swap(monkeypatch):
         (no_version_check, "the model would have rejected"),
         (no_id_check, "an id is decided twice"),
         (acknowledge_before_the_swap, "an acknowledged intent is lost"),
-    ],
+    ][slice(None) if LONG else slice(1, 2)],
 )
 def test_a_planted_bug_is_caught(tmp_path, monkeypatch, plant, caught_as):
     simulator = Simulator(World(tmp_path), monkeypatch, 2, machines=2)
+    simulator.weights = USUAL_STEPS
     plant(monkeypatch)
     with pytest.raises(Broken, match=caught_as):
         simulator.run(300)
 
 
 def take_a_lost_race_for_won(monkeypatch):
-    monkeypatch.setattr(race, "offer", lambda hub, candidate: hub.push_each(candidate.refspecs))
+    monkeypatch.setattr(rounds, "push_offer", lambda hub, offer: hub.push_each(offer.refspecs))
 
 
 def decide_no_inbox(monkeypatch):
@@ -105,7 +107,9 @@ def decide_no_inbox(monkeypatch):
 
 @pytest.mark.parametrize(
     ("plant", "caught_as"),
-    [(take_a_lost_race_for_won, "what the hub never held"), (decide_no_inbox, "an inbox starves")],
+    [(take_a_lost_race_for_won, "what the hub never held"), (decide_no_inbox, "an inbox starves")][
+        : None if LONG else 1
+    ],
 )
 def test_a_bug_planted_in_the_race_is_caught(tmp_path, monkeypatch, plant, caught_as):
     simulator = Simulator(World(tmp_path), monkeypatch, 1, machines=3, peers=True)

@@ -4,10 +4,11 @@ import os
 import random
 import time
 from collections import defaultdict
+from functools import partial
 from itertools import count
 
 from ledger.storage.git.program import Git, GitFailed
-from ledger.sync import freshness
+from ledger.sync import freshness, remote
 from tests.harness import cli
 
 _NETWORK = {"fetch", "push", "ls-remote"}
@@ -27,7 +28,9 @@ class Weather:
         monkeypatch.setattr(time, "time_ns", lambda: self.now * 10**9 + next(ticks) % 10**6)
         monkeypatch.setattr(os, "urandom", self._random_bytes)
         monkeypatch.setattr(Git, "run", lambda *a, **options: self._git(real, *a, **options))
-        monkeypatch.setattr(freshness, "_ask", _fetch_in_this_process)
+        monkeypatch.setattr(freshness, "start_fetch", _fetch_in_this_process)
+        monkeypatch.setattr(freshness, "start_retries", lambda _: False)
+        monkeypatch.setattr(freshness, "hub_main", partial(self._hub_main, freshness.hub_main))
         self.advance(0)
 
     def advance(self, seconds):
@@ -42,6 +45,11 @@ class Weather:
             self._streams[size] = random.Random(f"{self._seed} {self.now} {size}")
         return self._streams[size].randbytes(size)
 
+    def _hub_main(self, real, *arguments):
+        if self.machine in self.cut_off:
+            return "", remote.out_of_reach("origin", "the network is down")
+        return real(*arguments)
+
     def _git(self, real, git, *arguments, **options):
         if self.machine in self.cut_off and _NETWORK.intersection(arguments):
             raise GitFailed("fetch", "the network is down")
@@ -51,9 +59,10 @@ class Weather:
         return real(git, *arguments, **options)
 
 
-def _fetch_in_this_process(paths, _has_worked):
+def _fetch_in_this_process(git_dir):
     """A read's own fetch would otherwise run in a child, out of the weather."""
-    cli("sync --fetch -C", paths.root, exits=None)
+    cli("sync --fetch -C", os.path.dirname(git_dir), exits=None)
+    return lambda: True
 
 
 def lose_reply(push):

@@ -3,29 +3,32 @@
 import subprocess
 import sys
 
+from tests.faults.interrupting import LONG
+
+EACH = 50 if LONG else 10
 WRITER = """
 import sys
 from ledger import Ledger
 with Ledger(sys.argv[1], actor=sys.argv[2]) as ledger:
-    for number in range(50):
+    for number in range(int(sys.argv[3])):
         result = ledger.submit("fact.set", f"fact/{sys.argv[2]}.{number}", {"value": number})
         assert result.accepted and ledger.show(result.subject)["version"] == 1
         print(result.seq)
 """
 
 
-def test_twenty_processes_write_fifty_each_and_none_is_lost(ledger):
+def test_twenty_processes_write_at_once_and_none_is_lost(ledger):
     writers = [
         subprocess.Popen(
-            [sys.executable, "-c", WRITER, ledger.path, f"s{n}"], stdout=subprocess.PIPE
+            [sys.executable, "-c", WRITER, ledger.path, f"s{n}", str(EACH)], stdout=subprocess.PIPE
         )
         for n in range(20)
     ]
     seqs = [int(seq) for writer in writers for seq in writer.communicate()[0].split()]
     assert [writer.returncode for writer in writers] == [0] * 20
-    assert sorted(seqs) == list(range(2, 1002))
-    assert len(ledger.entries()) == 1001
-    assert ledger.git("rev-list --count main").out == "1001\n"
+    assert sorted(seqs) == list(range(2, 20 * EACH + 2))
+    assert len(ledger.entries()) == 20 * EACH + 1
+    assert ledger.git("rev-list --count main").out == f"{20 * EACH + 1}\n"
     assert ledger.git("status --porcelain").out == ""
 
 

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from ledger.kernel.guard.trees import File
-from ledger.storage.git import encoding
+from ledger.kernel.layout import File
+from ledger.storage.git import objects
 from tests.harness import process
 
 NAMES = ["a", "a.b", "a-", "a0", "ab", "A", "é", "日志", "a b", "z"]
@@ -30,14 +30,16 @@ def test_trees_and_commits_have_the_names_that_git_gives_them(ledger):
             for n, f in listing.items()
         )
         tree = process(["git", "mktree", "-z"], cwd=ledger.path, stdin="".join(rows)).out.strip()
-        assert encoding.name_of(encoding.TREE, encoding.tree(listing)) == tree
-        assert encoding.listing_of(encoding.tree(listing)) == listing
+        assert objects.name_of(objects.TREE, objects.encode_tree(listing)) == tree
+        assert objects.listing_of(objects.encode_tree(listing)) == listing
     dates = {"GIT_AUTHOR_DATE": "@1700000000 +0000", "GIT_COMMITTER_DATE": "@1700000005 +0000"}
     commit = ledger.git("commit-tree -p main -m 部署", tree, env=dates).out.strip()
     who = "Hurried Agent <agent@example.test>"
-    ours = encoding.commit(tree, [ledger.main], "部署\n", (who, 1700000000), (who, 1700000005.9))
-    assert encoding.name_of(encoding.COMMIT, ours) == commit
-    assert encoding.header_of(ours) == (tree, [ledger.main], (who, 1700000005))
+    ours = objects.encode_commit(
+        tree, [ledger.main], "部署\n", (who, 1700000000), (who, 1700000005.9)
+    )
+    assert objects.name_of(objects.COMMIT, ours) == commit
+    assert objects.header_of(ours) == (tree, [ledger.main], (who, 1700000005))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +48,7 @@ def test_trees_and_commits_have_the_names_that_git_gives_them(ledger):
 )
 def test_a_malformed_tree_is_refused(content):
     with pytest.raises(ValueError):
-        encoding.listing_of(content)
+        objects.listing_of(content)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def prune_as_if_begun_before(clone, commit):
 
 @pytest.mark.parametrize("first", ["fact set c 3", "verify", "backup", "why fact/a", "repair"])
 def test_any_command_puts_back_what_was_pruned(world, first):
-    hub, ledger = world.fleet(0)
+    hub, ledger = world.fleet(0, pinned=True)
     before = ledger.main
     ledger("fact set a 1")
     ledger("fact set b 2")
@@ -32,7 +32,7 @@ def test_any_command_puts_back_what_was_pruned(world, first):
 
 
 def test_what_a_follower_has_fetched_is_put_back_or_fetched_again(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     before = follower.main
     writer("fact set a 1 --pushed")
     follower("sync")
@@ -47,7 +47,7 @@ def test_what_a_follower_has_fetched_is_put_back_or_fetched_again(world):
     follower.git("fsck --no-dangling")
 
 
-def test_spares_are_dropped_in_time_but_never_the_last_copy(ledger, later):
+def test_second_links_are_dropped_in_time_but_never_the_last_copy(ledger, later):
     ledger("fact set a 1")
     loose(ledger, "main~:log").unlink()
     later(3600)
@@ -57,7 +57,7 @@ def test_spares_are_dropped_in_time_but_never_the_last_copy(ledger, later):
 
 
 def test_writes_and_syncs_beside_a_real_gc(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     loop = "until [ -e stop ]; do for c in mac-1 mac-2; do git -C $c gc -q --prune=now; done; done"
     accepted = []
     with subprocess.Popen(["sh", "-c", loop], cwd=world.folder, stderr=subprocess.DEVNULL):

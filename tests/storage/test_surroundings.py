@@ -8,6 +8,17 @@ from ledger import Ledger
 from tests.harness import Repo, cli, process
 
 
+def test_hooks_in_gits_configuration_do_not_run_for_our_calls(world):
+    hub, ran = world.hub(), world.folder / "ran"
+    hub.git("config --global hook.mine.command", f"touch {ran}; true")
+    for event in ("pre-push", "post-index-change", "post-checkout"):
+        hub.git("config --global --add hook.mine.event", event)
+    if hub.git("hook list pre-push", exits=None).status:
+        pytest.skip("this git has no hooks in its configuration")
+    world.ledger(hub=hub)("backup --drill")
+    assert not ran.exists()
+
+
 def test_a_foreign_git_dir_is_not_followed(world, monkeypatch):
     other = Repo(world.folder / "code")
     process(["git", "init", "-q", other.path])
@@ -17,7 +28,7 @@ def test_a_foreign_git_dir_is_not_followed(world, monkeypatch):
         for name, path in (("DIR", ".git"), ("WORK_TREE", ""), ("INDEX_FILE", ".git/index")):
             patch.setenv(f"GIT_{name}", str(other.path / path))
         patch.setenv("GIT_OBJECT_DIRECTORY", str(other.path / ".git/objects"))
-        ledger = world.ledger(hub=hub)
+        ledger = world.ledger(hub=hub, pinned=True)
         for command in ("seat place amai mac-1", "backup", "backup --drill", "verify", "repair"):
             ledger(command)
     assert sorted(other.path.rglob("*")) == before
@@ -51,7 +62,7 @@ def test_the_users_git_configuration_changes_nothing(world, home, config):
     (world.folder / "a.txt").write_bytes(b"unix\ndos\r\n")
     process(["git", "init", "-q", "--bare", "--object-format=sha1", world.folder / "hub.git"])
     hub = Repo(world.folder / "hub.git")
-    ledger = world.ledger(hub=hub)
+    ledger = world.ledger(hub=hub, pinned=True)
     ledger("record add a.txt")
     assert ledger("seat place amai mac-1").err == ""
     ledger("backup")
@@ -91,7 +102,7 @@ def test_init_names_a_clash_and_writes_nothing(world, holds, clash):
 
 
 def test_a_plain_clone_reads_at_once_and_is_not_the_writer(world):
-    hub, writer = world.fleet(0)
+    hub, writer = world.fleet(0, pinned=True)
     writer("task add a A")
     writer("backup")
     files, story = writer.protected_files(), writer.json("why task/a")

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from ledger.storage.git import view_deltas
-from ledger.storage.git.encoding import BLOB, name_of
-from ledger.storage.git.pack_file import LONGEST_CHAIN, PackFile
+from ledger.storage.git.objects import BLOB, name_of
+from ledger.storage.git.view_deltas import LONGEST_CHAIN, PackFile
 
 
 def edited(rng, text):
@@ -40,7 +40,7 @@ def test_git_reads_every_delta_as_the_version_that_it_stands_for(ledger):
 def fleet(world, monkeypatch):
     """A hub, and a writer with more unpushed versions of its plan than one chain holds."""
     monkeypatch.setattr(view_deltas, "LARGE_VIEW_BYTES", 20_000)
-    hub, writer = world.fleet(0)
+    hub, writer = world.fleet(0, pinned=True)
     added = {"kind": "task.add", "data": {"title": "A task"}}
     writer.submit(*(added | {"subject": f"task/t{n}"} for n in range(100)))
     for n in range(LONGEST_CHAIN // 2 + 1):

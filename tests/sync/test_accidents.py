@@ -17,7 +17,7 @@ def on_the_web_page(world, hub, script):
 
 
 def test_a_readme_edited_on_the_web_while_the_writer_has_unpushed_entries(world):
-    hub, writer, follower = world.fleet()
+    hub, writer, follower = world.fleet(pinned=True)
     writer("fact set a 1")
     entry_commit = writer.main
     writer.sh("echo unsaved > scratch.txt; echo unsaved >> AGENTS.md")
@@ -31,7 +31,7 @@ def test_a_readme_edited_on_the_web_while_the_writer_has_unpushed_entries(world)
 
 
 def test_a_conflict_in_a_users_file_takes_the_hubs_and_keeps_ours(world):
-    hub, writer, follower = world.fleet()
+    hub, writer, follower = world.fleet(pinned=True)
     follower.sh("echo ours > notes.md; echo ours >> README.md; git add -A; git commit -qm ours")
     on_the_web_page(
         world, hub, "echo web > notes.md; (echo web; cat README.md) > x; mv x README.md"
@@ -56,7 +56,7 @@ def test_a_conflict_in_a_users_file_takes_the_hubs_and_keeps_ours(world):
 )
 @pytest.mark.parametrize("healer", ["writer", "successor"])
 def test_the_hub_edited_on_the_web_is_refused_and_then_healed(world, harm, healer):
-    hub, writer, follower = world.fleet()
+    hub, writer, follower = world.fleet(pinned=True)
     writer("seat place amai mac-3 --pushed")
     on_the_web_page(world, hub, harm)
     assert follower.json("sync", exits=3)["code"] == "hub-unsound"
@@ -99,7 +99,7 @@ def test_a_batch_that_is_spoiled_on_the_web_does_not_condemn_the_genuine_one(wor
 
 
 def test_a_pull_and_push_by_hand(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     follower.sh("echo 1 > notes.md; git add -A; git commit -qm notes")
     writer("fact set a 1")
     writer.git("push -q")
@@ -116,7 +116,7 @@ def test_a_pull_and_push_by_hand(world):
 @pytest.mark.parametrize("side", ["ours", "theirs"])
 @pytest.mark.parametrize("pushed", [False, True])
 def test_a_deposed_writer_that_merges_by_force_never_undoes_the_takeover(world, side, pushed):
-    _, old, new = world.fleet()
+    _, old, new = world.fleet(pinned=True)
     old("fact set old 1")
     new("takeover --why dead --force")
     new("fact set new 1 --pushed")
@@ -133,7 +133,7 @@ def test_a_deposed_writer_that_merges_by_force_never_undoes_the_takeover(world, 
 
 
 def test_a_copy_of_the_writers_folder_follows(world):
-    _, writer = world.fleet(0)
+    _, writer = world.fleet(0, pinned=True)
     writer("fact set unpushed 1")
     copy = world.adopt(shutil.copytree(writer.path, world.folder / "copy", symlinks=True))
     assert "is a copy" in copy("fact set from-copy 1 --wait 0", exits=4).err
@@ -144,14 +144,14 @@ def test_a_copy_of_the_writers_folder_follows(world):
 
 
 def test_a_moved_folder_stays_the_writer_and_a_copy_without_a_remote_carries_on(world):
-    _, writer = world.fleet(0)
+    _, writer = world.fleet(0, pinned=True)
     world.adopt(shutil.move(writer.path, world.folder / "moved"))("fact set a 1")
     alone = world.ledger("alone")
     world.adopt(shutil.copytree(alone.path, world.folder / "copy"))("fact set a 1")
 
 
 def test_two_machines_with_one_name(world):
-    _, writer, one, two = world.fleet(2)
+    _, writer, one, two = world.fleet(2, pinned=True)
     two("use --machine mac-2", actor=None)
     for number, clone in enumerate((one, two)):
         clone(f"fact set f{number} 1 --wait 0", exits=4)
@@ -164,7 +164,7 @@ def test_two_machines_with_one_name(world):
 
 @pytest.mark.parametrize("first_back", ["old", "new"])
 def test_a_hub_restored_from_before_a_takeover(world, first_back):
-    hub, old, new = world.fleet()
+    hub, old, new = world.fleet(pinned=True)
     shutil.copytree(hub.path, world.folder / "hub.bak")
     old("fact set old 1")
     new("takeover --why dead --force")
@@ -183,7 +183,7 @@ def test_a_hub_restored_from_before_a_takeover(world, first_back):
 
 
 def test_a_deposed_writer_that_reaches_only_a_mirror_pushes_nothing_new(world):
-    hub, old, new = world.fleet()
+    hub, old, new = world.fleet(pinned=True)
     mirror = world.hub("mirror.git")
     for clone in (old, new):
         clone.git("remote add mirror", mirror.path)
@@ -201,7 +201,7 @@ def test_a_deposed_writer_that_reaches_only_a_mirror_pushes_nothing_new(world):
 
 
 def test_a_wrong_clock_neither_freezes_time_nor_fakes_life(world, skew):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     skew(10 * 365 * 86400)
     writer("fact set future 1 --pushed")
     skew(0)
@@ -216,7 +216,7 @@ def test_a_wrong_clock_neither_freezes_time_nor_fakes_life(world, skew):
 
 
 def test_a_remote_that_holds_another_ledger_is_left_alone(world):
-    hub, _ = world.fleet(0)
+    hub, _ = world.fleet(0, pinned=True)
     assert "ledger restore" in cli("init second --remote", hub.path, exits=2).err
     other, main = world.ledger("other"), hub.main
     other.git("remote add origin", hub.path)
@@ -227,6 +227,6 @@ def test_a_remote_that_holds_another_ledger_is_left_alone(world):
 def test_a_remote_that_was_created_with_a_readme(world):
     hub = world.hub()
     on_the_web_page(world, hub, "echo hello > README.md")
-    ledger = world.ledger(hub=hub)
+    ledger = world.ledger(hub=hub, pinned=True)
     assert hub.main == ledger.main
     assert world.clone(hub, "mac-2").json("status")["seq"] == 1

@@ -8,10 +8,11 @@ from unittest import mock
 import pytest
 
 from ledger.kernel.model.machine import SKEW_SECONDS
-from ledger.storage.git.program import GitFailed
+from ledger.kernel.rules import decide
+from ledger.storage.git.program import Git, GitFailed
 from tests.faults.interrupting import DIED, LONG, at_step, forked
 from tests.harness import Clone, assert_one_log, cli, cut_off, process
-from tests.promises import released
+from tests.promises.test_upgrade import older_release
 from tests.simulation.weather import is_landmark
 from tests.sync.peers import exchanges, peers, refusing
 
@@ -148,12 +149,12 @@ def test_a_checkpoint_does_not_touch_the_network(world):
 
 
 def test_the_mode_changes_both_ways_and_what_waited_is_decided(world):
-    _, one, two = world.fleet()
+    _, one, two = world.fleet(pinned=True)
     two("fact set early 1 --wait 0", exits=4)
     assert two.json("handover --any", exits=1)["code"] == "not-writer"
     one("handover --any")
     assert two.json("fact set a 1")["status"] == "accepted"
-    assert two.json("handover --any", exits=1)["code"] == "exists"
+    assert "Any machine writes already" in two("handover --any").out
     two("handover mac-1")
     two("fact set b 1 --wait 0", exits=4)
     one("sync")
@@ -164,7 +165,7 @@ def test_the_mode_changes_both_ways_and_what_waited_is_decided(world):
 
 
 def test_revision_1_is_told_to_upgrade_first(world):
-    _, one = world.fleet(0, revision=1)
+    _, one = world.fleet(0, revision=1, pinned=True)
     before = one.main
     assert "ledger upgrade" in one("handover --any", exits=1).err
     assert one.main == before
@@ -232,8 +233,7 @@ def test_a_fast_clock_is_named_in_an_alert_and_in_fleet(world, skew, alerts):
     two("fact set a 1")
     skew(0)
     one("fact set b 1")
-    assert heard().count("the clock of mac-2 is at least 2 h ahead of that of mac-1") == 1
-    assert "各机器的时钟不一致" in heard()
+    assert heard().count("mac-2 的时钟比 mac-1 至少快 2 小时") == 1
     rows = {row["machine"]: row for row in one.json("fleet")}
     assert 7200 < rows["mac-2"]["skew"] <= 7260
     assert rows["mac-2"]["release"] == cli("--version").out.split()[1]
@@ -281,9 +281,8 @@ def test_after_a_kill_at_any_step_the_others_write_unaided(world):
     assert step > 5 and len(subjects) == len(set(subjects)) and f"fact/v{step}" in subjects
 
 
-def test_a_lock_that_a_killed_push_left_on_the_hub_stops_nobody(world, monkeypatch):
+def test_a_lock_that_a_killed_push_left_on_the_hub_stops_nobody(world):
     hub, one = peers(world, 1)
-    monkeypatch.setattr("ledger.sync.remote._DEAD_LOCK_SECONDS", 0.1)
     (hub.path / "refs/heads/main.lock").touch()
     assert one.json("fact set a 1")["status"] == "accepted"
 
@@ -296,12 +295,68 @@ def test_a_hub_that_takes_no_forced_push_still_gets_a_losers_inbox(world, later)
         assert slow.json("fact set slow 1 --wait 0")["status"] == "accepted"
 
 
-def test_a_clone_on_the_released_code_delivers_to_peers(world):
-    hub, writer, old = world.fleet(revision=1)
+def test_a_clone_on_an_older_release_delivers_to_peers(world):
+    hub, writer, old = world.fleet(revision=1, pinned=True)
     for command in ("upgrade --force", "handover --any"):
         writer(command)
-    old = released.Released(old.path, released.unpack(world.folder / "released"))
-    old("fact set a 1 --wait 0", exits=4)
+    with older_release():
+        old("fact set a 1 --wait 0", exits=4)
     writer("sync")
-    old("fact set a 1")
+    with older_release():
+        old("fact set a 1")
     assert hub.main == old.main and len(asked(old, "fact.set")) == 1
+
+
+def test_any_machine_upgrades_once_each_has_the_release(world):
+    _, one, two = world.fleet(revision=2)
+    with older_release():
+        two("fact set a 1")
+    assert "mac-2" in one("upgrade", exits=1).err
+    two("sync")
+    assert "went from revision 2" in one("upgrade").out
+    assert "already" in two("upgrade").out
+    two("fact set b 1")
+    assert [e["v"] for e in two.entries()[-3:]] == [2, 3, 3]
+    assert two.json("status")["role"] == "peer"
+
+
+def test_restore_joins_and_finds_nothing_to_take_over(world):
+    _, one = world.fleet(0)
+    assert "no writer to take over" in cli("restore hub.git new --machine mac-2 --takeover").out
+    one("sync")
+    assert [(row["role"], row["joined"]) for row in one.json("fleet")] == [("peer", True)] * 2
+
+
+def test_setup_joins(world, pinned):
+    _, one, two = world.fleet(pinned=pinned)
+    (world.folder / "app").mkdir()
+    two("setup claude app", actor="bo")
+    one("sync")
+    assert one.fields("machine/mac-2")["clones"]
+
+
+def test_a_write_decides_once_and_starts_one_git(world):
+    _, one = peers(world, 1)
+    with still_clock():
+        one("sync")
+        with (
+            mock.patch.object(Git, "start", autospec=True, side_effect=Git.start) as gits,
+            mock.patch.object(decide, "decide", wraps=decide.decide) as verdicts,
+        ):
+            one("fact set a 1")
+    assert (gits.call_count, verdicts.call_count) == (1, 1)
+
+
+def test_disputes_and_full_memories_are_announced_once(world, alerts, pinned):
+    _, one, two = world.fleet(pinned=pinned)
+    heard = [alerts(one), alerts(two)]
+    one.submit(
+        {"kind": "policy.set", "subject": "policy/main", "data": {"memory": {"budget": 200}}}
+    )
+    one("remember --pin", "x" * 190, actor="bo")
+    for seat in ("amai", "bo"):
+        one(f"belief add by-{seat} 'It is {seat}' --about owner --stance {seat}", actor=seat)
+    for clone in (one, two, one):
+        clone("backup")
+    said = heard[0]() + heard[1]()
+    assert (said.count("Beliefs diverge"), said.count("memory of bo")) == (1, 1)

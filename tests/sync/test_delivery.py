@@ -1,6 +1,7 @@
 """Followers deliver, and the one writer decides."""
 
 import json
+import os
 
 import pytest
 
@@ -11,7 +12,7 @@ from tests.harness import Repo, assert_one_log, cut_off, eventually, process, se
 
 
 def test_a_follower_writes_as_the_writer_does_while_it_watches(world, watch):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     watch(writer)
     (world.folder / "proof.txt").write_text("it holds\n")
     follower("task add deploy Deploy --wait 60")
@@ -28,7 +29,7 @@ def test_a_follower_writes_as_the_writer_does_while_it_watches(world, watch):
 
 
 def test_without_a_writer_it_queues_and_a_repeat_gets_the_same_receipt(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     queued = follower.json("fact set a 1 --wait 0", exits=4)
     assert queued["status"] == "queued" and "not the writer" in queued["message"]
     assert follower.json("fact set a 1 --wait 0", exits=4)["id"] == queued["id"]
@@ -43,7 +44,7 @@ def test_without_a_writer_it_queues_and_a_repeat_gets_the_same_receipt(world):
 
 
 def test_claim_release_claim_is_three_intents_in_order_with_a_commit_each(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     writer("task add a A")
     steps = ("claim", "release", "claim")
     assert len({follower.json(f"task {step} a --wait 0", exits=4)["id"] for step in steps}) == 3
@@ -53,7 +54,7 @@ def test_claim_release_claim_is_three_intents_in_order_with_a_commit_each(world)
 
 
 def test_status_shows_a_late_rejection_once(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     follower("task claim nothing --wait 0", actor="amai", exits=4)
     settle(writer, follower)
     assert [r["code"] for r in follower.json("status", actor="amai")["rejected"]] == ["not-found"]
@@ -61,7 +62,7 @@ def test_status_shows_a_late_rejection_once(world):
 
 
 def test_the_outbox_outlasts_a_split_and_a_repeated_key_gets_an_entry(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     first = writer.json("fact set a 1 --key k")
     with cut_off(follower):
         queued = follower.json("fact set a 1 --key k --wait 0", exits=4)
@@ -74,7 +75,7 @@ def test_the_outbox_outlasts_a_split_and_a_repeated_key_gets_an_entry(world):
 
 
 def test_an_atomic_batch_is_delivered_as_one(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     good = {"kind": "fact.set", "subject": "fact/a", "data": {"value": 1}}
     follower.submit(
         good, {"kind": "task.claim", "subject": "task/x"}, flags="--atomic --wait 0", exits=4
@@ -84,7 +85,7 @@ def test_an_atomic_batch_is_delivered_as_one(world):
 
 
 def test_in_a_fleet_a_claim_waits_for_the_hub(world):
-    hub, writer, follower = world.fleet()
+    hub, writer, follower = world.fleet(pinned=True)
     follower("task add a A --wait 0", exits=4)
     writer("sync")
     with cut_off(writer):
@@ -96,7 +97,7 @@ def test_in_a_fleet_a_claim_waits_for_the_hub(world):
 
 
 def test_a_seat_that_has_moved_cannot_act_from_its_old_machine(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     follower("seat place amai mac-2 --wait 0", exits=4)
     settle(writer, follower)
     for command in ("fact set a 1", "seat place amai mac-1 --expect 1 --why back"):
@@ -126,7 +127,7 @@ def line(id_, v=1, **fields):
 
 
 def test_one_bad_inbox_never_blocks_another(world):
-    hub, writer, follower = world.fleet()
+    hub, writer, follower = world.fleet(pinned=True)
     token = "ghp_" + "a1B2c3" * 6
     lines = [
         "not json\n",
@@ -157,7 +158,7 @@ def test_one_bad_inbox_never_blocks_another(world):
 
 @pytest.mark.parametrize("setting", ["denyDeletes", "denyNonFastForwards"])
 def test_an_idle_round_commits_nothing_and_an_inbox_does_not_grow(world, setting):
-    hub, writer, follower = world.fleet()
+    hub, writer, follower = world.fleet(pinned=True)
     hub.git(f"config receive.{setting} true")
     for number in range(3):
         follower(f"fact set f{number} 1 --wait 0", exits=4)
@@ -172,7 +173,7 @@ def test_an_idle_round_commits_nothing_and_an_inbox_does_not_grow(world, setting
 
 
 def test_fleet_shows_role_life_lag_and_waiting(world):
-    _, writer, one, two = world.fleet(2)
+    _, writer, one, two = world.fleet(2, pinned=True)
     writer("fact set a 1")
     one("fact set b 1 --wait 0", exits=4)
     rows = {row["machine"]: row for row in two.json("fleet --fresh")}
@@ -184,7 +185,7 @@ def test_fleet_shows_role_life_lag_and_waiting(world):
 
 
 def test_a_read_says_when_the_copy_is_old(world, skew):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     assert follower("log").err == ""
     writer("fact set a 1 --pushed")
     skew(3600)
@@ -193,7 +194,7 @@ def test_a_read_says_when_the_copy_is_old(world, skew):
 
 
 def test_a_follower_alerts_once_when_a_watching_writer_falls_silent(world, watch, skew):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     told = world.folder / "told"
     follower("alert set --command", f"cat >> {told}")
     watcher = watch(writer)
@@ -211,7 +212,7 @@ def test_a_follower_alerts_once_when_a_watching_writer_falls_silent(world, watch
 
 
 def test_a_follower_on_an_older_release_reads_and_delivers_but_does_not_decide(world):
-    hub, writer, follower = world.fleet()
+    hub, writer, follower = world.fleet(pinned=True)
     later = REVISION + 1
     upgrade = {"kind": "ledger.upgrade", "subject": "ledger/identity", "data": {"revision": later}}
     raised = {"subject": "ledger/identity", "version": 2, "set": {"revision": later}}
@@ -233,15 +234,15 @@ def test_a_follower_on_an_older_release_reads_and_delivers_but_does_not_decide(w
 
 
 def test_a_line_without_an_id_does_not_make_each_round_a_write(world, monkeypatch):
-    hub, writer, _ = world.fleet()
+    hub, writer, _ = world.fleet(pinned=True)
     plant_inbox(world, hub, "0bad", {"outbox/1.jsonl": "not json\n" + line("fine")})
     assert writer.json("sync")["decided"] == 1
-    monkeypatch.setattr("ledger.sync.drain.write", lambda *_: pytest.fail("it took a turn"))
+    monkeypatch.setattr("ledger.sync.deliveries.write", lambda *_: pytest.fail("it took a turn"))
     assert "without an id" in writer("sync").err
 
 
 def test_a_follower_that_dies_as_it_heals_still_reports_once(world, monkeypatch):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     follower.sh("echo {} > x; mv -f x state/goal.json; git -c core.hooksPath= commit -qam edit")
     advance = Refs.advance
 
@@ -254,3 +255,15 @@ def test_a_follower_that_dies_as_it_heals_still_reports_once(world, monkeypatch)
         follower("sync", exits=130)
     settle(writer, follower)
     assert [entry["intent"]["kind"] for entry in writer.entries()].count("ledger.heal") == 1
+
+
+def test_schedule_install_ends_only_a_watcher_from_before_this_release(world, watch):
+    _, writer = world.fleet(0, pinned=True)
+    watcher, held = watch(writer), writer.path / ".git/ledger/watch.lock"
+    eventually(lambda: held.exists() and held.read_text())
+    writer("schedule install --watch")
+    writer("fact set a 1")
+    eventually(lambda: writer.json("status")["backup"]["unpushed"] == 0)
+    os.utime(held, (0, 0))
+    writer("schedule install --watch")
+    assert watcher.wait(30) == 0

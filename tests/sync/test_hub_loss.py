@@ -11,7 +11,7 @@ from tests.sync.peers import back_up, peers
 @pytest.fixture
 def forked_fleet(world, counter):
     """mac-2 took over and worked. The hub then forgot it, and mac-1 did the same work again."""
-    hub, old, new = world.fleet()
+    hub, old, new = world.fleet(pinned=True)
     restore = back_up(hub)
     new("takeover --why dead --force")
     for clone, value in ((new, "B"), (old, "A")):
@@ -145,7 +145,7 @@ def test_a_write_that_a_restored_inbox_has_decided_otherwise_is_reported(world, 
 def test_the_runbook_for_a_restored_hub(forked_fleet, home):
     old, new = forked_fleet
     (home / "ledger").symlink_to(new.path)
-    run_page("docs/runbook.md", "The hub was restored from a backup")
+    run_page("docs/fleet.md", "The hub was restored from a backup")
     old("sync")
     assert old.fields("fact/k") == {"value": "B"}
 
@@ -196,7 +196,7 @@ def test_a_later_heal_does_not_bring_back_the_longer_history_that_was_given_up(w
 
 @pytest.mark.parametrize("again", ["restored twice", "reported by a follower"])
 def test_a_second_heal_of_one_commit_leaves_void_what_the_first_gave_up(world, again):
-    hub, writer, other = world.fleet()
+    hub, writer, other = world.fleet(pinned=True)
     restore = back_up(hub)
     other("takeover --why dead --force")
     restore()
@@ -219,7 +219,7 @@ def test_a_second_heal_of_one_commit_leaves_void_what_the_first_gave_up(world, a
 
 
 def test_a_cut_off_writer_builds_nothing_on_a_claim_that_is_queued(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     follower("task add t T --wait 0", exits=4)
     writer("sync")
     with cut_off(writer):

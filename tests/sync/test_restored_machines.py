@@ -4,7 +4,7 @@ from tests.harness import cli, settle
 
 
 def test_a_writer_that_has_long_been_silent_is_not_seen_by_a_restore(world, skew):
-    hub, _ = world.fleet(0)
+    hub, _ = world.fleet(0, pinned=True)
     cli("restore", hub.path, "too-soon", "--takeover", exits=1)
     skew(3600)
     cli("restore", hub.path, "fresh", "--machine", "mac-1", "--takeover")
@@ -12,7 +12,7 @@ def test_a_writer_that_has_long_been_silent_is_not_seen_by_a_restore(world, skew
 
 
 def test_a_handover_never_goes_to_the_dead_clone(world, skew):
-    hub, writer, dead = world.fleet()
+    hub, writer, dead = world.fleet(pinned=True)
     dead("sync")
     writer("sync")
     skew(3 * 3600)
@@ -26,7 +26,7 @@ def test_a_handover_never_goes_to_the_dead_clone(world, skew):
 
 
 def test_a_follower_that_has_synced_shows_no_lag(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     follower("sync")
     writer("fact set a 1")
     settle(writer, follower)
@@ -34,7 +34,7 @@ def test_a_follower_that_has_synced_shows_no_lag(world):
 
 
 def test_the_next_task_is_picked_from_a_fresh_copy(world, skew):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     writer("task add a A --pushed")
     skew(60)
     assert follower.json("task next --claim --wait 0.5", exits=4)["subject"] == "task/a"

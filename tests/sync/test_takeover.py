@@ -9,7 +9,7 @@ def verdicts(clone):
 
 
 def test_a_takeover_needs_force_while_the_writer_was_seen(world, skew):
-    _, _, follower = world.fleet()
+    _, _, follower = world.fleet(pinned=True)
     assert follower.rejected("takeover --why dead") == "writer-alive"
     with cut_off(follower):
         follower("takeover --why dead --force", exits=4)
@@ -21,7 +21,7 @@ def test_a_takeover_needs_force_while_the_writer_was_seen(world, skew):
 
 
 def test_a_takeover_drains_every_inbox(world):
-    _, _, one, two = world.fleet(2)
+    _, _, one, two = world.fleet(2, pinned=True)
     for number, clone in enumerate((one, two)):
         clone(f"fact set f{number} x --wait 0", exits=4)
     one("takeover --why dead --force")
@@ -29,7 +29,7 @@ def test_a_takeover_drains_every_inbox(world):
 
 
 def test_of_two_at_once_one_wins(world):
-    _, writer, *followers = world.fleet(2)
+    _, writer, *followers = world.fleet(2, pinned=True)
     racing = [clone.start("takeover --why dead --force") for clone in followers]
     assert sorted(each.wait() for each in racing) == [0, 1]
     settle(*followers, writer)
@@ -38,7 +38,7 @@ def test_of_two_at_once_one_wins(world):
 
 
 def test_a_takeover_whose_reply_is_lost_still_counts(world):
-    hub, _, follower = world.fleet()
+    hub, _, follower = world.fleet(pinned=True)
     hook = hub.path / "hooks" / "reference-transaction"
     hook.write_text(
         "#!/bin/sh\n[ $1 = committed ] && grep -q heads/main && kill -9 $PPID\nexit 0\n"
@@ -48,7 +48,7 @@ def test_a_takeover_whose_reply_is_lost_still_counts(world):
 
 
 def test_a_handover(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     assert "Run `ledger sync` there" in writer("handover mac-2", exits=1).err
     follower("sync")
     writer("fact set before 1")
@@ -61,7 +61,7 @@ def test_a_handover(world):
 
 
 def test_the_old_writer_returns_and_is_rescued(world, monkeypatch):
-    _, old, new = world.fleet()
+    _, old, new = world.fleet(pinned=True)
     old("fact set shared 0")
     old("task add a A")
     old("sync")
@@ -112,7 +112,7 @@ def test_the_old_writer_returns_and_is_rescued(world, monkeypatch):
 
 
 def test_a_claim_on_a_deposed_writer_is_never_told_yes(world):
-    _, old, new = world.fleet()
+    _, old, new = world.fleet(pinned=True)
     new("task add a A --wait 0", exits=4)
     settle(old, new)
     new("takeover --why dead --force")

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from ledger.kernel.model import cites, machine, typed
+from ledger.kernel.model import cites, machine
 from ledger.kernel.model.policy import Policy, closest
 from ledger.kernel.model.tagging import Tags, cite_tags, open_or_finished
 from ledger.kernel.rules import signatures
-from ledger.kernel.state import State, Subject, required
+from ledger.kernel.state import State, Subject, required, row_fields
 from ledger.kernel.values import JsonObject
+from ledger.kernel.views import Files, json_view, kept_rows
 
 PENDING = "pending"
 GRANTED = "granted"
@@ -39,7 +40,7 @@ class Approval(NamedTuple):
 
     @classmethod
     def of(cls, subject: Subject) -> "Approval":
-        return typed.of(cls, subject)
+        return subject.as_tuple(cls)
 
     @classmethod
     def read(cls, state: State, subject: str) -> "Approval":
@@ -80,7 +81,7 @@ class Approval(NamedTuple):
 
     def describe(self, state: State) -> JsonObject:
         stale = [] if self.finished else cites.moved(state, self.cites)
-        return typed.row(self) | {"cites": self.cites or {}, "stale": stale}
+        return row_fields(self) | {"cites": self.cites or {}, "stale": stale}
 
 
 def tags(subject: Subject) -> Tags:
@@ -112,3 +113,10 @@ def granters(state: State, name: str) -> list[str] | None:
     listed = Policy(Policy.read(state).section("approvals")).matching("granters", name)
     patterns: list[str] | None = closest(listed, name)
     return patterns
+
+
+def render(state: State, _changed: set[str] | None) -> Files:
+    rows = list(kept_rows(state, "approval", lambda subject: Approval.of(subject).describe(state)))
+    return {
+        "state/approvals.json": json_view("approvals", rows, "approval --help") if rows else None
+    }

@@ -8,8 +8,17 @@ from ledger.kernel import limits, moments, names
 from ledger.kernel.intent import Intent
 from ledger.kernel.model import cites, policy
 from ledger.kernel.rules import signatures
-from ledger.kernel.rules.refusals import last_change, missing, refusal, what_moved
-from ledger.kernel.rules.verdict import Edit, Kind, Refusal, Verdict, edit
+from ledger.kernel.rules.verdict import (
+    Edit,
+    Kind,
+    Refusal,
+    Verdict,
+    edit,
+    last_change,
+    missing,
+    refusal,
+    what_moved,
+)
 from ledger.kernel.state import State
 from ledger.kernel.text import command_line, one_line
 from ledger.kernel.values import same
@@ -148,6 +157,13 @@ def _needs_key(intent: Intent, state: State) -> bool:
     return not is_named
 
 
+def _denial_needs_key(intent: Intent, state: State) -> bool:
+    """As for a grant, but whoever asked may always withdraw the request."""
+    asked = state.get(intent.subject)
+    is_own = asked is not None and asked.fields["asker"] == intent.principal
+    return state.head.v >= 3 and not is_own and _needs_key(intent, state)
+
+
 def _other_terms(intent: Intent, approval: Approval, state: State) -> Refusal | None:
     """A name and a version could stand for another request on another history. Terms cannot."""
     is_signed = intent.signature is not None and state.head.v >= signatures.SINCE_REVISION
@@ -192,5 +208,5 @@ KINDS = {
     "approval.grant": Kind(
         grant, "approval", exclusive=True, needs_key=_needs_key, terms=model.terms
     ),
-    "approval.deny": Kind(deny, "approval"),
+    "approval.deny": Kind(deny, "approval", needs_key=_denial_needs_key),
 }

@@ -1,9 +1,10 @@
-"""Send the weekly digest from the hourly job."""
+"""Send the weekly digest and the daily report from the hourly job."""
 
 from ledger.service.client import Client
 
 
 def hourly(client: Client) -> None:
-    from ledger.features.audit import weekly
+    from ledger.features.audit import digest, report
 
-    weekly.send_if_due(client)
+    digest.send_if_due(client)
+    report.send_if_due(client)

@@ -3,20 +3,38 @@
 from collections import deque
 from collections.abc import Iterator
 
-from ledger.features.audit.differences import rests_on
-from ledger.features.beliefs.model import belief
-from ledger.features.beliefs.model.lineage import Support
-from ledger.features.plan.model import task
-from ledger.kernel import names
-from ledger.kernel.model import cites
-from ledger.kernel.state import Subject
+from ledger.features.audit.changes import rests_on
+from ledger.features.beliefs import model as belief
+from ledger.features.beliefs.model import Support
+from ledger.features.plan import model as task
+from ledger.features.seats import activity
+from ledger.kernel import moments, names
+from ledger.kernel.model import cites, machine
+from ledger.kernel.state import Subject, steps
+from ledger.kernel.text import one_line, shown, table
 from ledger.kernel.values import JsonObject
-from ledger.service import extension_points, queries
+from ledger.service import extension_points, past, queries
+from ledger.service.answers import Answer
 from ledger.service.client import Client
+from ledger.service.parameters import (
+    AT,
+    FRESH,
+    argument,
+    option,
+)
+from ledger.service.table import operation
+from ledger.storage.index.index import Index
 from ledger.storage.index.reader import Reader
+from ledger.storage.replica import clock
+
+_KNOWS = {
+    "read": "has read the change",
+    "unread": "has YET TO READ the change",
+    "allowed": "was allowed the old value",
+}
 
 
-def impact(state: Reader, text: str) -> list[JsonObject]:
+def dependants(state: Reader, text: str) -> list[JsonObject]:
     """List the subjects that depend on one, nearest first and each once."""
     root = queries.existing(state, text)
     dependencies = _Dependencies(state, root)
@@ -44,14 +62,38 @@ def finished(state: Reader, text: str) -> list[JsonObject]:
 
 
 def holders(client: Client, state: Reader, text: str) -> list[JsonObject]:
-    """List the seats that this clone has shown a subject, each with the version that it holds."""
+    """List the seats that this clone has shown a subject, and who still has its old values."""
     root = queries.existing(state, text).subject
-    found = (held(client, state, root) for held in extension_points.defined("holders"))
-    return [
-        _row(state, f"seat/{seat}", "holds", root, version, seat)
-        for versions in found
-        for seat, version in versions.items()
+    gate = extension_points.gate()
+    held = gate.holders(client, state, root).items()
+    return [_row(state, f"seat/{seat}", "holds", root, seen, seat) for seat, seen in held] + [
+        _row(state, f"seat/{row['owner']}", row["link"], root, row["version"], None) | row
+        for row in gate.old_values_in_use(client, state, root)
     ]
+
+
+def who_knows(client: Client, state: Index, text: str) -> list[JsonObject]:
+    """After a change: whether each seat of the fleet has read it, and how old that knowledge is."""
+    root = queries.existing(state, text)
+    change = next(
+        s.entry
+        for s in steps(state, root.subject)
+        if s.after and s.after.version == root.meaning_version
+    )
+    uses = extension_points.gate().allowances_of(client, state, root.subject)
+    allowed = {each["seat"] for each in uses if each.get("version", 0) >= root.meaning_version}
+    rows = []
+    for seat, found in activity.everyone(client, state).items() if root.meaning_version > 1 else ():
+        latest = next(iter(found.reports), None)
+        as_of = latest and moments.from_seconds(latest.as_of)
+        is_read = found.knows(root.subject, root.meaning_version) or change.intent.actor == seat
+        knows = "allowed" if seat in allowed else "read" if is_read else "unread"
+        where = latest.machine if latest else machine.machine_of(state, seat)
+        age = f"as of {clock.relative(as_of)}" if as_of else "nothing has been heard of it"
+        text = f"{seat}{f' on {where}' if where else ''} {_KNOWS[knows]} ({age})"
+        row = _row(state, f"seat/{seat}", "knows", root.subject, root.version, seat)
+        rows.append(row | {"knows": knows, "machine": where, "as_of": as_of, "text": text})
+    return rows
 
 
 def _row(
@@ -98,3 +140,66 @@ class _Dependencies:
             "owner": fields.get("owner") or fields.get("seat"),
             "title": fields.get("title") or fields.get("text") or fields.get("chose"),
         }
+
+
+@operation(
+    argument("SUBJECT"),
+    option(
+        "--all",
+        "In --json too: finished work, and the seats here that hold a value of it.",
+        dest="everything",
+    ),
+    AT,
+    FRESH,
+)
+def impact(client: Client, subject: str, everything: bool, at: str | None) -> Answer:
+    """Show what depends on a subject, what rested on it, and who has read its last change.
+
+    $ ledger impact goal/launch
+    """
+    rows = past.read(client, at, lambda state: dependants(state, subject))
+
+    def with_the_rest() -> list[JsonObject]:
+        done = past.read(client, at, lambda state: finished(state, subject))
+        listed = {row["subject"] for row in rows}
+        held = [] if at else client.read(lambda state: holders(client, state, subject))
+        held += [] if at else client.read(lambda state: who_knows(client, state, subject))
+        return [*rows, *(row for row in done if row["subject"] not in listed), *held]
+
+    def in_words() -> str:
+        headings = ("SUBJECT", "DEPENDS ON", "IF IT CHANGES", "OWNER", "TITLE")
+        every = with_the_rest()
+        depends = [_cells(row) for row in every if row["link"] != "holds" and "text" not in row]
+        nothing = "No work cites it." if any("text" in r for r in every) else "Nothing rests on it."
+        lines = [table(headings, depends) if depends else nothing]
+        lines += [
+            f"{row['owner']}, on this machine, holds version {row['version']}"
+            + (", which is OUT OF DATE." if row["stale"] else ".")
+            for row in every
+            if row["link"] == "holds"
+        ]
+        return "\n".join([*lines, *(one_line(row["text"]) for row in every if "text" in row)])
+
+    return Answer(with_the_rest if everything else rows, in_words)
+
+
+def _cells(row: JsonObject) -> list[object]:
+    cited = row["link"] != "after"
+    if row["link"] == "rested":
+        moved = "on an old value" if row["stale"] else "on this value"
+        said = f"was {'done' if row['status'] == 'done' else 'proved'} {moved}"
+        return [
+            row["subject"],
+            f"{row['via']}@{row['version']}",
+            said,
+            row["owner"],
+            shown(row["title"]),
+        ]
+    effect = "goes stale" if row["would_go_stale"] else "is worth a look"
+    return [
+        row["subject"],
+        f"{row['via']}@{row['version']}" if cited else f"after {row['via']}",
+        "is stale already" if row["stale"] else effect,
+        row["owner"],
+        row["title"] and shown(row["title"]),
+    ]

@@ -2,15 +2,40 @@
 
 from ledger.kernel.entry import Entry
 from ledger.kernel.errors import LedgerError
-from ledger.kernel.history import as_of
+from ledger.kernel.result import Result
 from ledger.kernel.rules.decide import kind_named
+from ledger.kernel.state import as_of
 from ledger.kernel.values import JsonObject
 from ledger.service import extension_points, past
-from ledger.service.inverse import Changed, Inverse
+from ledger.service.extension_types import Changed, Inverse
+from ledger.service.parameters import (
+    POSITION,
+    argument,
+    usage,
+)
+from ledger.service.writing import Write, write_operation
 from ledger.storage.index.reader import Reader
 
 
-def request(state: Reader, seq: int | str) -> JsonObject:
+@write_operation(argument("SEQ", POSITION))
+def revert(write: Write, seq: str) -> Result:
+    """Undo an entry by a new intent. It is rejected if the subject has moved since.
+
+    What the entry created is retired, closed, dropped or cancelled. A step of a task is undone by
+    the kind revert.task, which a role that lists kinds must allow.
+
+    $ ledger revert 42 --why "that was the wrong seat"
+    """
+    client, given = write.client, write.envelope()
+    if not given.get("why", "").strip():
+        raise usage('a revert needs its reason: --why "…"')
+    request = client.read(lambda state: _undoing_request(state, seq))
+    given["why"] += f" (reverts #{past.seq_in(seq)})"
+    given["cites"] = request.get("cites", {}) | given.get("cites", {})
+    return write.send(request | given)
+
+
+def _undoing_request(state: Reader, seq: int | str) -> JsonObject:
     entry = past.entry_named(state, seq)
     subject, changes = entry.intent.subject, entry.receipt.changes
     if not changes:

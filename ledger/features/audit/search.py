@@ -1,23 +1,46 @@
-"""Finding entries by the filters of `log`, and entries or subjects by their words."""
+"""`log`: finding entries by filters or by their words, and following new ones."""
 
+import time
 import unicodedata
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
+from functools import partial
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from ledger.kernel import names
-from ledger.kernel.entry import Entry
-from ledger.kernel.errors import BadInput, did_you_mean
-from ledger.kernel.receipt import ACCEPTED, REJECTED
+from ledger.kernel.entry import ACCEPTED, REJECTED, Entry, Head
+from ledger.kernel.errors import BadInput, Unsettled, did_you_mean
+from ledger.kernel.rules import signatures
 from ledger.kernel.state import Subject
-from ledger.kernel.text import shown
+from ledger.kernel.text import one_line, shown, table
 from ledger.kernel.values import Json, encode
 from ledger.service import past, queries
+from ledger.service.answers import Answer
+from ledger.service.client import Client
+from ledger.service.parameters import (
+    FRESH,
+    POSITION,
+    integer,
+    option,
+)
+from ledger.service.projects import OF_PROJECT
+from ledger.service.table import operation
 from ledger.storage.index.reader import Reader
+from ledger.storage.replica import clock
 
 _MOST_VALUES = 100
 _TOUCHED = "seq IN (SELECT seq FROM touches WHERE subject GLOB ?)"
+_OF_PROJECT = (
+    "seq IN (SELECT t.seq FROM subjects s CROSS JOIN touches t USING (subject)"
+    " WHERE json_extract(CAST(s.fields AS TEXT), '$.project') = ?)"
+)
 _CODE = "iif(status = 'rejected', json_extract(CAST(line AS TEXT), '$.receipt.code'), NULL)"
+_POLL_SECONDS = 0.25
+_SYNC_SECONDS = 5
+_REMEMBERED_HEADS = 1000
+_HEADINGS = ("SEQ", "AT", "ACTOR", "MACHINE", "KIND", "SUBJECT", "VERDICT", "WHY")
+_UNFILTERED = 20
 
 
 class Filter(NamedTuple):
@@ -31,6 +54,7 @@ class Filter(NamedTuple):
     since: past.At = None
     until: past.At = None
     text: str | None = None
+    project: str | None = None
 
 
 class Search:
@@ -48,6 +72,7 @@ class Search:
         self._one_of("kind GLOB ?", (_kind(state, kind) for kind in wanted.kind))
         self._one_of(_TOUCHED, (subject_pattern(state, text) for text in wanted.subject))
         self._one_of(f"? IN (status, {_CODE})", (_status(state, each) for each in wanted.status))
+        self._one_of(_OF_PROJECT, filter(None, [wanted.project]))
         self._bound(">=", wanted.since)
         self._bound("<=", wanted.until)
 
@@ -79,6 +104,11 @@ class Search:
         lines = state.db.execute(f"SELECT seq, CAST(line AS TEXT) FROM entries {clause}", values)
         likely = (state.entry(seq) for seq, line in lines if stored in _plain(line))
         return (entry for entry in likely if entry and self._holds_text(entry))
+
+    def select(self, state: Reader, columns: str) -> Iterator[Any]:
+        """Columns of the table `entries` for the matches, with no regard to the filter's text."""
+        clauses = " AND ".join(["1", *self._clauses])
+        return state.db.execute(f"SELECT {columns} FROM entries WHERE {clauses}", self._values)
 
     def last(self, state: Reader, limit: int | None) -> Iterator[Entry]:
         """Yield the last `limit` matches, oldest first."""
@@ -190,3 +220,101 @@ def entries_with(state: Reader, words: Sequence[str]) -> Iterator[Entry]:
         it = entry.intent
         if _has_all(words, [it.actor, it.kind, it.subject, it.why, it.data, entry.receipt.message]):
             yield entry
+
+
+def new_entries(
+    client: Client, search: Search, head: Head, *, syncing: bool
+) -> Iterator[list[Entry]]:
+    """Yield batches of matching entries after `head`, for ever. Nothing is held between batches."""
+    heads, synced = deque([head], _REMEMBERED_HEADS), time.monotonic()
+    while True:
+        time.sleep(_POLL_SECONDS)
+        if syncing and time.monotonic() - synced > _SYNC_SECONDS:
+            try:
+                client.sync()
+            except Unsettled as error:
+                client.notice_once(error.message)
+            synced = time.monotonic()
+        if found := client.read(partial(_news, client, search, heads)):
+            yield found
+
+
+def _news(client: Client, search: Search, heads: deque[Head], state: Reader) -> list[Entry]:
+    if state.head == heads[-1]:
+        return []
+    seq = next((head.seq for head in reversed(heads) if state.has(head.seq, head.sha256)), None)
+    if seq != heads[-1].seq:
+        client.notice("a takeover overruled this clone's last entries. The hub's follow.")
+        seq = seq or _before_takeover(state, heads[0].seq)
+    found = list(search.entries(state, seq))
+    heads.append(state.head)
+    return found
+
+
+def _before_takeover(state: Reader, seq: int) -> int:
+    last = next(state.entries("WHERE kind = 'ledger.takeover' ORDER BY seq DESC"), None)
+    return min(seq, last.seq - 1) if last else 0
+
+
+@operation(
+    option("--actor NAME...", "A name or a pattern.", dest="by"),
+    option("--machine NAME...", "Where it was asked."),
+    option("--kind KIND...", "As in task.claim, or task."),
+    option("--subject SUBJECT...", "A subject, type or pattern."),
+    OF_PROJECT,
+    option("--status STATUS...", "accepted, rejected, or a code."),
+    option("--since SEQ|TIME", "From here on.", POSITION),
+    option("--until SEQ|TIME", "Up to and including here.", POSITION),
+    option("--text TEXT", "In its reason, data or refusal."),
+    option(
+        "-n --limit N",
+        f"Only the last so many. Default: {_UNFILTERED}, or all with a filter.",
+        integer(0, 2**53),
+    ),
+    option("-f --follow", "Go on printing entries as they come.", local=True),
+    FRESH,
+)
+def log(
+    client: Client, /, by: list[str], limit: int | None, follow: bool, **rest: Any
+) -> Answer | None:
+    """Show entries, oldest first. Every filter must hold; a repeated one takes either value.
+
+    $ ledger log --status rejected --since "2h ago"
+    ledger log --subject task --text 部署 -n 5
+    """
+    wanted = Filter(actor=by, **rest)
+    if limit is None and (follow or not any(wanted)):
+        limit = _UNFILTERED
+    search = client.read(lambda state: Search(state, wanted))
+
+    def found() -> Iterator[Entry]:
+        with client.reading() as state:
+            yield from search.last(state, limit)
+
+    if not follow:
+        return Answer((entry.to_json() for entry in found()), lambda: _listed(found()))
+    first, head = client.read(lambda state: (list(search.last(state, limit)), state.head))
+    for run in chain([first], new_entries(client, search, head, syncing=client.is_fresh)):
+        for entry, line in zip(run, table((), map(_row, run)).split("\n"), strict=False):
+            client.emit(Answer(entry.to_json(), line, flush=True))
+    return None
+
+
+def _listed(found: Iterable[Entry]) -> str:
+    rows = list(map(_row, found))
+    return table(_HEADINGS, rows) if rows else "No such entries."
+
+
+def _row(entry: Entry) -> list[object]:
+    intent, receipt, key = entry.intent, entry.receipt, signatures.signer(entry)
+    broken = " (signature broken by a purge)" * signatures.is_broken(entry)
+    return [
+        entry.seq,
+        clock.local(entry.happened),
+        f"{intent.actor} (signed {key[:15]}…)" if key else intent.actor + broken,
+        intent.machine,
+        intent.kind,
+        one_line(intent.subject, 40),
+        receipt.code or receipt.status,
+        one_line(intent.why or "", 60),
+    ]

@@ -9,8 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger.kernel.errors import BadInput, did_you_mean
-from ledger.kernel.text import one_line
+from ledger.kernel.text import one_line, shown, table
 from ledger.kernel.values import Json
+from ledger.service.answers import Answer
+from ledger.service.client import Client
+from ledger.service.parameters import (
+    FRESH,
+    SECONDS,
+    argument,
+    option,
+)
+from ledger.service.table import operation
 from ledger.storage.index.reader import Reader
 
 MOST_ROWS = 200_000
@@ -27,12 +36,12 @@ _TYPES = {
 }
 
 
-class Answer(NamedTuple):
+class Rows(NamedTuple):
     columns: list[str]
     rows: list[list[Json]]
 
 
-def query(state: Reader, sql: str, seconds: float) -> Answer:
+def _select(state: Reader, sql: str, seconds: float) -> Rows:
     with closing(_connect(state)) as db:
         names = _views(db)
         deadline = time.monotonic() + seconds
@@ -42,7 +51,7 @@ def query(state: Reader, sql: str, seconds: float) -> Answer:
             cursor = db.execute(sql.lstrip("\ufeff"))
             if cursor.description is None:
                 raise BadInput("there is no SELECT to run. `ledger query` alone lists the views.")
-            return Answer(_distinct([each[0] for each in cursor.description]), list(_rows(cursor)))
+            return Rows(_distinct([each[0] for each in cursor.description]), list(_rows(cursor)))
         except (sqlite3.Error, ValueError, MemoryError) as error:
             if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
                 raise
@@ -132,3 +141,27 @@ def _explained(error: Exception, seconds: float, names: dict[str, list[str]]) ->
     elif said.startswith("no such column"):
         said += did_you_mean(missing, {column for each in names.values() for column in each})
     return f"{said}. `ledger query` alone lists the views and their columns."
+
+
+@operation(
+    argument("[SQL]", dest="statement"),
+    option("--timeout SECONDS", "Stop after this long. Default: 10.", SECONDS, default=10),
+    FRESH,
+)
+def query(client: Client, statement: str | None, timeout: float) -> Answer:
+    """Run one read-only SELECT. Without SQL, list the views and their columns.
+
+    $ ledger query "SELECT actor, count(*) AS entries FROM entries GROUP BY actor"
+    """
+    if statement is None:
+        views = client.read(catalogue)
+        return Answer(
+            [{"view": name, "columns": columns} for name, columns in views.items()],
+            table((), ((name, ", ".join(columns)) for name, columns in views.items())),
+        )
+    columns, rows = client.read(lambda state: _select(state, statement, timeout))
+    cells = ([None if value is None else shown(value, 200) for value in row] for row in rows)
+    return Answer(
+        (dict(zip(columns, row, strict=True)) for row in rows),
+        lambda: table([shown(name) for name in columns], cells),
+    )

@@ -1,1 +1,1 @@
-"""Beliefs with their justifications, and proposals that end in a belief."""
+"""Beliefs, with their justifications."""

@@ -1,16 +1,18 @@
 """Find topics on which seats hold different stances, and where their evidence differs."""
 
 from collections.abc import Collection
+from itertools import islice
 
-from ledger.features.beliefs.model import belief
-from ledger.features.beliefs.model.belief import HELD, is_belief
-from ledger.features.beliefs.model.lineage import Support
+from ledger.features.beliefs import model
+from ledger.features.beliefs.model import HELD, Support, is_belief
 from ledger.kernel.state import State, Subject
 from ledger.kernel.text import one_line, some
 from ledger.kernel.values import JsonObject
+from ledger.service.client import Client
 
 Sides = dict[str, list[Subject]]
 """The held beliefs on one topic, by stance."""
+_TOLD = ("seat", "text", "about", "stance")
 
 
 def disputes(
@@ -21,11 +23,11 @@ def disputes(
     By topic. A stale belief counts, since its seat still acts on it.
     """
     found = {}
-    for about, stances in belief.stances(state, topic).items():
+    for about, stances in model.stances(state, topic).items():
         sides = {
             stance: held
             for stance in (stances if len(stances) > 1 else ())
-            if (held := [b for b in belief.taking(state, about, stance) if _is_among(b, among)])
+            if (held := [b for b in model.taking(state, about, stance) if _is_among(b, among)])
         }
         if len(sides) > 1:
             found[about] = sides
@@ -115,3 +117,27 @@ def _listed(cites: list[JsonObject]) -> str:
         f"{c['subject']}@{c['version']}" + ("" if c["stands"] else " (moved on)") for c in cites
     ]
     return some(marked) or "nothing"
+
+
+def resembling(client: Client, least: float | None, limit: int) -> list[JsonObject]:
+    """List pairs of similar beliefs, most alike first. Adopted copies are left out."""
+    from ledger.service import embeddings
+
+    held = client.read(lambda state: [b for b in model.held(state) if "source" not in b.fields])
+    texts = [each.fields["text"] for each in held]
+    pairs = embeddings.alike(client, texts, embeddings.SAME_TOPIC if least is None else least)
+    rows = (
+        {"likeness": round(score, 2), "beliefs": [_told(held[one]), _told(held[other])]}
+        for score, one, other in pairs
+        if _are_apart(held[one], held[other])
+    )
+    return list(islice(rows, limit))
+
+
+def _are_apart(one: Subject, other: Subject) -> bool:
+    same_topic = "about" in one.fields and one.fields["about"] == other.fields.get("about")
+    return one.fields["seat"] != other.fields["seat"] and not same_topic
+
+
+def _told(each: Subject) -> JsonObject:
+    return {"subject": each.subject} | {field: each.fields.get(field) for field in _TOLD}

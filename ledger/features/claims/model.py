@@ -7,10 +7,12 @@ from ledger.features.claims import globs
 from ledger.kernel.model import machine
 from ledger.kernel.model.tagging import Tags
 from ledger.kernel.state import State, Subject
+from ledger.kernel.views import Files, json_view, row
 
 TTL_SECONDS = 1800
 HOLDING = "claim:holding"
 _IN_PROJECT = "claim:in:"
+_SHOWN = ("project", "path", "expires", "why")
 
 
 class Claim(NamedTuple):
@@ -55,3 +57,13 @@ def live(state: State, now: str, project: str | None = None) -> list[Claim]:
 def covering(claims: Iterable[Claim], file: str) -> list[Claim]:
     """Select the claims that cover a file, given by its path from the project's root."""
     return [claim for claim in claims if globs.covers(claim.path, file)]
+
+
+def _row(seat: Subject) -> bytes:
+    claims = [{field: getattr(claim, field) for field in _SHOWN} for claim in of(seat)]
+    return row(seat.name, {"version": seat.version, "claims": claims})
+
+
+def render(state: State, _changed: set[str] | None) -> Files:
+    rows = list(state.rows(HOLDING, _row))
+    return {"state/claims.json": json_view("seats", rows, "claim --help") if rows else None}

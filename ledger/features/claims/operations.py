@@ -3,10 +3,9 @@
 import os
 from operator import itemgetter
 
-from ledger.features.claims import globs, project, typed_paths
-from ledger.features.claims import model as claim
+from ledger.features.claims import globs, model, rules
 from ledger.features.claims.model import Claim
-from ledger.features.claims.rules import in_words, way_out
+from ledger.features.claims.paths import from_typed, staged_files
 from ledger.kernel import names
 from ledger.kernel.errors import BadInput
 from ledger.kernel.names import bare_name
@@ -31,12 +30,8 @@ _PROJECT = option(
 _TTL = option("--ttl DURATION", "How long it holds. Default: 30m, or as long as before.", DURATION)
 
 
-def _revision(client: Client) -> int:
-    return client.read(lambda state: state.head.v, quietly=True)
-
-
 def _data(write: Write, name: str | None, paths: list[str], ttl: float | None = None) -> JsonObject:
-    here, typed = typed_paths.read(paths, name, _revision(write.client))
+    here, typed = from_typed(paths, name, write.client.read(rules.has_escapes, quietly=True))
     return present(project=here.name, paths=[each.path for each in typed] or None, ttl_seconds=ttl)
 
 
@@ -50,13 +45,25 @@ def _require_honoured(paths: list[str]) -> None:
 def claim_take(write: Write, paths: list[str], ttl: float | None, name: str | None) -> Result:
     """Claim files, folders or quoted globs: all of them, or none.
 
+    Paths are relative to the working folder, in any letter case. A folder covers all that is below
+    it, and a link also covers what it leads to. A glob may use *, ?, [ab], {ts,css} and **/.
+    Brackets are taken literally if the name exists or is a route such as [slug]; otherwise escape
+    them with a backslash.
+
+    Two claims overlap if some file could fit both. A name without an extension might be a folder,
+    so Makefile overlaps **/*.py. End a new folder such as conf.d/ with a slash.
+
+    The project is --project, or `git config ledger.project`, or the last part of the remote's URL,
+    or the name of the main work tree. A submodule belongs to the project above it. A seat holds up
+    to 1,000 claims, and takes up to 200 at once.
+
     $ ledger claim take src/api 'tests/**/test_api*.py' --ttl 1h --why "renaming the routes"
     """
-    revision = _revision(write.client)
-    here, typed = typed_paths.read(paths, name, revision)
+    escapes = write.client.read(rules.has_escapes, quietly=True)
+    here, typed = from_typed(paths, name, escapes)
     data = present(project=here.name, paths=[each.path for each in typed], ttl_seconds=ttl)
     _require_honoured([path for path in paths if not os.path.lexists(path) and path[0] in "!:"])
-    _require_honoured([each.path for each in typed if revision >= 2 or not each.exists])
+    _require_honoured([each.path for each in typed if escapes or not each.exists])
     return write.submit("claim.take", f"claim/{write.client.actor}", data)
 
 
@@ -93,17 +100,19 @@ def claim_check(client: Client, paths: list[str], staged: bool, name: str | None
     """
     if not (paths or staged):
         raise BadInput("give paths, or --staged")
-    revision, actor = _revision(client), _actor(client)
-    here, typed = typed_paths.read(paths, name, revision)
-    live = client.read(lambda state: claim.live(state, clock.now(), here.name))
+    escapes, actor = client.read(rules.has_escapes, quietly=True), _actor(client)
+    here, typed = from_typed(paths, name, escapes)
+    live = client.read(lambda state: model.live(state, clock.now(), here.name))
     others = [each for each in live if each.seat != actor]
-    files = project.staged(here) if staged else []
+    files = staged_files(here) if staged else []
     files += [each.file for each in typed if each.file]
     wider = [each.path for each in typed if not each.file]
     _require_honoured([each.path for each in typed if not each.exists])
-    clashes = [(file, each) for file in files for each in claim.covering(others, file)]
+    clashes = [(file, each) for file in files for each in model.covering(others, file)]
     for path in wider:
-        held = globs.overlapping((each.path for each in others), [path], revision)
+        held = globs.overlapping(
+            (each.path for each in others), [path], client.read(rules.comparison)
+        )
         clashes += [(path, each) for each in others if each.path in held]
     rows = [{"checked": path, **each._asdict()} for path, each in clashes]
     if clashes:
@@ -120,9 +129,9 @@ def _actor(client: Client) -> str | None:
 
 
 def _refusal(clashes: list[tuple[str, Claim]], actor: str | None) -> str:
-    lines = first_lines([f"{one_line(path)}: {in_words(each)}" for path, each in clashes], 20)
+    lines = first_lines([f"{one_line(path)}: {rules.in_words(each)}" for path, each in clashes], 20)
     unnamed = "If the claim is yours, say who you are: set LEDGER_SEAT, or `ledger use --as`."
-    return "\n".join([*lines, way_out(clashes[0][1]), *([] if actor else [unnamed])])
+    return "\n".join([*lines, rules.way_out(clashes[0][1]), *([] if actor else [unnamed])])
 
 
 @operation(
@@ -140,7 +149,7 @@ def claim_list(client: Client, name: str | None, seat: str | None, at: str | Non
     whose = seat and names.name(seat, "seat")
 
     def rows(state: State, then: str | None) -> list[JsonObject]:
-        live = claim.live(state, then or clock.now(), wanted)
+        live = model.live(state, then or clock.now(), wanted)
         return [each._asdict() for each in live if whose in (None, each.seat)]
 
     columns: listing.Columns = {f.upper(): itemgetter(f) for f in ("project", "path", "seat")}

@@ -1,13 +1,12 @@
 """File claims: no two seats hold paths that overlap."""
 
 from ledger.features.claims import globs, model
-from ledger.features.claims.comparison import TooIntricate
+from ledger.features.claims.globs import TooIntricate
 from ledger.features.claims.model import Claim
 from ledger.kernel import moments, names
 from ledger.kernel.intent import Intent
 from ledger.kernel.model import machine
-from ledger.kernel.rules.refusals import last_change, refusal
-from ledger.kernel.rules.verdict import Edit, Kind, Refusal, Verdict
+from ledger.kernel.rules.verdict import Edit, Kind, Refusal, Verdict, last_change, refusal
 from ledger.kernel.state import State
 from ledger.kernel.text import one_line, shown
 from ledger.kernel.values import JsonObject, present
@@ -16,17 +15,26 @@ _MOST_PER_SEAT = 1000
 MOST_STEPS = 2_000_000
 
 
+def has_escapes(state: State) -> bool:
+    """Whether a backslash in a claimed path makes the next character plain."""
+    return state.head.v >= 2
+
+
+def comparison(state: State, most_steps: int | None = None) -> globs.Comparison:
+    return globs.Comparison(most_steps) if has_escapes(state) else globs.FnmatchComparison()
+
+
 def take(intent: Intent, state: State, now: str) -> Verdict:
     if objection := _malformed(intent) or _not_own(intent):
         return objection
     project, paths = _project(intent), _paths(intent)
-    for path in paths.values() if state.head.v >= 2 else ():
+    for path in paths.values() if has_escapes(state) else ():
         if problem := globs.problem(path):
             return refusal("invalid", f"{shown(path)} {problem}")
     others = [claim for claim in model.logged(state, project) if claim.seat != intent.actor]
     try:
         theirs = (claim.path for claim in others)
-        shared = globs.overlapping(theirs, paths.values(), state.head.v, MOST_STEPS)
+        shared = globs.overlapping(theirs, paths.values(), comparison(state, MOST_STEPS))
     except TooIntricate:
         return refusal(
             "invalid",
@@ -113,7 +121,7 @@ def _chosen(intent: Intent, state: State) -> list[Claim] | Refusal:
     """The claims that the intent names, or all of them in its project."""
     own = [c for c in model.of(state.get(intent.subject)) if c.project == _project(intent)]
     held, paths = {globs.identity(claim.path): claim for claim in own}, _paths(intent)
-    if state.head.v >= 2:  # A name is escaped only while it exists, which may have changed since.
+    if has_escapes(state):  # A name is escaped only while it exists, which may have changed since.
         plain = {globs.unescaped(key): key for key in held}
         paths = {
             key if key in held else plain.get(globs.unescaped(key), key): path

@@ -1,10 +1,12 @@
-"""Decisions in the brief and in `revert`."""
+"""Decisions in the brief, `revert` and the console."""
 
-from ledger.kernel.text import quoted
+from collections.abc import Iterator
+
+from ledger.features.decisions import model as decision
+from ledger.kernel.text import Words, quoted, term
 from ledger.kernel.values import present
-from ledger.service.brief import Reading, relied_on
-from ledger.service.inverse import Changed, Inverse, undo
-from ledger.service.truncate import Part
+from ledger.service.extension_types import Changed, Inverse, Part, Reading, undo
+from ledger.service.panels import Card, Cell, Page, Panel, preview
 
 
 def revert(change: Changed) -> Inverse:
@@ -19,7 +21,7 @@ def revert(change: Changed) -> Inverse:
 def brief(reading: Reading) -> list[Part]:
     from ledger.features.decisions.model import in_words
 
-    cited = relied_on(reading, "decision")
+    cited = reading.relied_on("decision")
     items = [
         f"{each.name} (version {each.version}, by {each.fields['by']}): "
         + ("withdrawn" if each.fields.get("retired") else quoted(in_words(each), 500))
@@ -27,3 +29,19 @@ def brief(reading: Reading) -> list[Part]:
     ]
     shows = [each.subject for each in cited]
     return [Part(13, "Decisions that your work cites", items, "ledger decide list", shows=shows)]
+
+
+def _latest(page: Page) -> Iterator[Panel]:
+    yield page.cards(
+        Words("Decisions"),
+        page.state.tagged(decision.MADE, reverse=True),
+        lambda each: Card(
+            Cell(each.name, each.subject),
+            [Cell(each.fields["by"])],
+            [(term("chose"), [Cell(preview(each.fields["chose"]))])],
+        ),
+        rank=60,
+    )
+
+
+PAGES = {"facts": _latest}

@@ -9,7 +9,7 @@ from ledger.kernel.names import subject_of
 from ledger.kernel.result import Result
 from ledger.kernel.text import one_line, shown, table
 from ledger.kernel.values import JsonObject, present
-from ledger.service.answers import Answer
+from ledger.service.answers import Answer, Shown
 from ledger.service.client import Client
 from ledger.service.parameters import MINOR, NAME, option
 from ledger.service.writing import Write, write_operation
@@ -55,4 +55,5 @@ def _listed(client: Client) -> Answer:
     rows = [{"subject": s.subject, "name": s.name, "version": s.version, **s.fields} for s in found]
     cells = ((s.name, s.version, s.fields["by"], one_line(in_words(s), 100)) for s in found)
     headings = ("NAME", "VERSION", "BY", "DECISION")
-    return Answer(rows, lambda: table(headings, cells) if rows else "No decisions.")
+    words = table(headings, cells) if rows else "No decisions."
+    return Answer(rows, words, shown=Shown.rows(*rows))

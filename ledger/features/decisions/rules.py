@@ -1,8 +1,7 @@
 """Rules for decisions. Deciding again replaces the whole decision."""
 
 from ledger.kernel.intent import Intent
-from ledger.kernel.rules.refusals import refusal
-from ledger.kernel.rules.verdict import Kind, Verdict, edit
+from ledger.kernel.rules.verdict import Kind, Verdict, edit, refusal
 from ledger.kernel.state import State
 
 

@@ -8,19 +8,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ledger.features.effects import outcomes, runners
-from ledger.features.effects.model import effect as model
-from ledger.features.effects.model.effect import FAILED, STARTED, SUCCEEDED, Effect
-from ledger.features.effects.rules import effect as rules
-from ledger.kernel.errors import LedgerError, NotFound, Unsettled
+from ledger.features.effects import model, rules, runners
+from ledger.features.effects.model import FAILED, STARTED, SUCCEEDED, Effect
+from ledger.inputs.upload import Upload
+from ledger.kernel import names
+from ledger.kernel.entry import ACCEPTED, REJECTED, Entry
+from ledger.kernel.errors import BadInput, LedgerError, NotFound, Unsettled
 from ledger.kernel.intent import Intent
-from ledger.kernel.receipt import ACCEPTED, REJECTED
 from ledger.kernel.result import QUEUED, Result
 from ledger.kernel.rules import permission
 from ledger.kernel.rules.verdict import Refusal
 from ledger.kernel.state import State
 from ledger.kernel.values import JsonObject, present
-from ledger.service import process, waiting
+from ledger.service import process, queries, waiting
 from ledger.service.client import Client
 from ledger.service.delivery import Delivery
 from ledger.service.process import Outcome
@@ -28,6 +28,91 @@ from ledger.storage.replica import clock
 
 _LOST_A_RACE = "taken"
 _MOST_TRIES = 5
+
+
+class Logged(NamedTuple):
+    """An outcome as the log has it."""
+
+    exit: int
+    stdout: str | None = None
+    stderr: str | None = None
+    cut: bool = False
+    redacted: bool = False
+
+    @classmethod
+    def of(cls, effect: Effect) -> "Logged":
+        return cls(effect.exit or 0, effect.stdout, effect.stderr, effect.cut, effect.redacted)
+
+
+def log(
+    client: Client, start: Intent, outcome: Outcome, delivery: Delivery
+) -> tuple[Result, Logged]:
+    """Log an effect's output and outcome.
+
+    They are not an atomic batch, so the outcome is kept if the output is refused, now or on
+    delivery.
+    """
+    allowed, name = client.allowed_secrets, names.name_of(start.subject)
+    streams = {"stdout": outcome.stdout.kept(allowed), "stderr": outcome.stderr.kept(allowed)}
+    uploads = {
+        stream: Upload.of(f"{name}.{stream}.log", kept.content)
+        for stream, kept in streams.items()
+        if kept.content
+    }
+    logged = Logged(
+        outcome.exit,
+        **{stream: upload.subject for stream, upload in uploads.items()},
+        cut=any(kept.cut for kept in streams.values()),
+        redacted=any(kept.redacted for kept in streams.values()),
+    )
+    new = client.read(
+        lambda state: [each for each in uploads.values() if not state.get(each.subject)],
+        quietly=True,
+    )
+    results: list[Result] = []
+    try:
+        client.write([*new, _finish(start, logged)], results.append, delivery)
+    except BadInput:
+        logged = Logged(outcome.exit, cut=True)
+        client.write([_finish(start, logged)], results.append, delivery)
+    if results[-1].status == REJECTED:
+        raise LedgerError(str(results[-1].message), code=results[-1].code)
+    if any(result.status == REJECTED for result in results):
+        logged = Logged(outcome.exit, cut=True)
+    return results[-1], logged
+
+
+def withdraw(client: Client, start: Intent, why: str, delivery: Delivery) -> Result:
+    """Log that a start was not acted on."""
+    return client.submit(_finish(start, None) | {"why": why}, (), delivery)
+
+
+def _finish(start: Intent, logged: Logged | None) -> JsonObject:
+    data = {field: value for field, value in logged._asdict().items() if value} if logged else {}
+    data |= {"exit": logged.exit if logged else None}
+    data |= {field: start.data[field] for field in ("token", "attempt")}
+    return {"kind": "effect.finish", "subject": start.subject, "actor": start.actor, "data": data}
+
+
+def await_queued(client: Client, name: str, seconds: float) -> None:
+    if ids := runners.queued_outcomes(client.replica, name):
+        from ledger.sync import receipts
+
+        for result in receipts.wait(client.replica, ids, seconds):
+            if result.status == QUEUED:
+                raise Unsettled(f"the outcome of {name} is in the outbox. {result.message}")
+
+
+def last_entry(state: State, effect: Effect) -> Entry:
+    subject = state.get(effect.subject)
+    entry = subject and state.entry(subject.seq)
+    if not entry:
+        raise NotFound(f"{effect.subject} does not exist")
+    return entry
+
+
+def content(client: Client, record: str | None) -> bytes:
+    return queries.record_content(client, record) if record else b""
 
 
 class Action(NamedTuple):
@@ -54,7 +139,7 @@ class Action(NamedTuple):
 class Report(NamedTuple):
     result: Result
     """Of the outcome. If there is none, of the start that was rejected or is queued."""
-    outcome: outcomes.Logged | None = None
+    outcome: Logged | None = None
     ran: bool = False
     """By this call. Otherwise the outcome is a recorded one."""
 
@@ -81,7 +166,7 @@ class _Performance:
         if self._at_first.status != SUCCEEDED if self._at_first else action.retry:
             waiting.catch_up(client)
             if action.retry and not delivery.dry_run:
-                outcomes.await_queued(client, self._name, delivery.wait)
+                await_queued(client, self._name, delivery.wait)
             self._at_first = self._read()
 
     def _read(self) -> Effect | None:
@@ -124,9 +209,9 @@ class _Performance:
         return effect.status == SUCCEEDED or (effect.status == FAILED and not again)
 
     def _replay(self, effect: Effect) -> Report:
-        entry = self._replica.read(lambda state: outcomes.last_entry(state, effect), quietly=True)
+        entry = self._replica.read(lambda state: last_entry(state, effect), quietly=True)
         first = (entry.intent.id, entry.seq, effect.subject, effect.version)
-        return Report(Result(ACCEPTED, *first, duplicate=True), outcomes.Logged.of(effect))
+        return Report(Result(ACCEPTED, *first, duplicate=True), Logged.of(effect))
 
     def _start(self, before: Effect | None, token: str) -> Result:
         data = self._action.terms() | {
@@ -160,7 +245,7 @@ class _Performance:
         if not (effect and effect.token == token and effect.status == STARTED):
             return None
         if not self._asks_the_same(start):
-            outcomes.withdraw(self._client, start, "asked again on other terms", self._delivery)
+            withdraw(self._client, start, "asked again on other terms", self._delivery)
             return None
         if not waiting.catch_up(self._client):
             raise Unsettled(f"{self._name} has not run: its plan cannot be checked. Ask again.")
@@ -183,7 +268,7 @@ class _Performance:
 
     def _settled(self) -> Effect | None:
         """Wait until the effect has ended or may be repeated, and return it."""
-        outcomes.await_queued(self._client, self._name, self._delivery.wait)
+        await_queued(self._client, self._name, self._delivery.wait)
         effect = self._read()
         if effect is None or effect.status != STARTED or self._differs(effect):
             return effect
@@ -213,12 +298,12 @@ class _Performance:
             quietly=True,
         )
         if objection:
-            logged = outcomes.withdraw(self._client, start, objection.message, self._delivery)
+            logged = withdraw(self._client, start, objection.message, self._delivery)
             seq, (code, message) = logged.seq or started.seq, objection
             return Report(started._replace(status=REJECTED, seq=seq, code=code, message=message))
         outcome = act(key)
         try:
-            return Report(*outcomes.log(self._client, start, outcome, self._delivery), ran=True)
+            return Report(*log(self._client, start, outcome, self._delivery), ran=True)
         except (LedgerError, OSError) as error:
             found = FAILED if outcome.exit else SUCCEEDED
             raise Unsettled(

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ledger.features.effects.model import effect as model
-from ledger.features.effects.model.effect import Effect
+from ledger.features.effects import model
+from ledger.features.effects.model import Effect
 from ledger.kernel.errors import Unsettled
 from ledger.kernel.state import State
 from ledger.storage.git import files

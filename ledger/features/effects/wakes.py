@@ -7,25 +7,22 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ledger.admin import alerts
-from ledger.features.effects import outcomes, perform
-from ledger.features.effects.model import wake
-from ledger.features.effects.model.effect import FAILED, Effect
-from ledger.features.effects.model.wake import Wake
+from ledger.alerts import alerts
+from ledger.features.effects import model, perform
+from ledger.features.effects.model import FAILED, Effect, Wake
 from ledger.kernel import moments, names
 from ledger.kernel.errors import LedgerError
-from ledger.kernel.model import machine, seat
+from ledger.kernel.model import machine
 from ledger.kernel.state import State
-from ledger.kernel.text import one_line
+from ledger.kernel.text import Words, one_line
 from ledger.kernel.values import JsonObject
-from ledger.service.capture import Capture
 from ledger.service.client import Client
 from ledger.service.delivery import Delivery
-from ledger.service.process import Outcome
+from ledger.service.process import Capture, Outcome
 from ledger.storage.git import files
-from ledger.storage.replica import clock, lock
+from ledger.storage.replica import agent, clock, lock
 from ledger.storage.replica.replica import Replica
-from ledger.sync import bulletin
+from ledger.sync import inbox, remote_state
 
 _WAKE_SECONDS = 30
 _FIRST_RETRY_SECONDS = 60
@@ -48,28 +45,29 @@ class Firing(NamedTuple):
 
 def routes(replica: Replica) -> JsonObject:
     """Return how each seat is woken: `{"command"}`, or `{"tmux", "socket", "program"}`."""
-    return files.read_json(replica.local / bulletin.WAKE_ROUTES)
+    return files.read_json(replica.local / remote_state.WAKE_ROUTES)
 
 
 def set_route(replica: Replica, name: str, route: JsonObject | None) -> None:
     with lock.holding(replica.local / "wakes.lock", lock.patience()):
         kept = {key: each for key, each in (routes(replica) | {name: route}).items() if each}
-        files.write_json(replica.local / bulletin.WAKE_ROUTES, kept, 0o600, flush=True)
+        files.write_json(replica.local / remote_state.WAKE_ROUTES, kept, 0o600, flush=True)
     alerts.tell_others(replica)
 
 
 def due_here(client: Client, state: State) -> list[Wake]:
     here, now = client.machine, clock.now()
-    due = [each for each in wake.waiting(state) if each.is_due(state, now)]
-    if not (due and machine.writer(state).is_any):
-        return [each for each in due if seat.machine_of(state, each.seat) == here]
-    from ledger.sync import inbox
+    due = [each for each in model.waiting_wakes(state) if each.is_due(state, now)]
+    if not due:
+        return []
 
-    beats, own = inbox.others(client.replica).values(), routes(client.replica)
+    beats, own = inbox.stand_ins(client.replica), routes(client.replica)
+    if beats is None:
+        return [each for each in due if machine.machine_of(state, each.seat) == here]
 
     def is_ours(each: Wake) -> bool:
-        home = seat.machine_of(state, each.seat)
-        able = {beat["machine"] for beat in beats if bulletin.lists(beat, "wakes", each.seat)}
+        home = machine.machine_of(state, each.seat)
+        able = {beat["machine"] for beat in beats if inbox.lists(beat, "wakes", each.seat)}
         if each.seat not in own:  # With no route anywhere, its own machine says so.
             return home == here and not able
         if home == here:
@@ -106,13 +104,18 @@ def fire_due(client: Client, delivery: Delivery, *, scheduled: bool = False) -> 
             status = "queued" if error.exit_status == 4 else "failed"
             firing = Firing(each.name, each.seat, status, error.message)
         if firing.status == "failed":
-            said = f"could not wake {each.seat} for wake/{each.name}: {firing.message}"
-            alerts.once(client.replica, f"wake/{each.name}", alerts.headed("唤醒失败。", said))
+            said = Words(
+                "could not wake {seat} for wake/{name}: {message}",
+                seat=each.seat,
+                name=each.name,
+                message=firing.message,
+            )
+            alerts.once(client.replica, f"wake/{each.name}", said)
         yield firing
 
 
 def _home(each: Wake, state: State) -> str | None:
-    return seat.machine_of(state, each.seat)
+    return machine.machine_of(state, each.seat)
 
 
 def _effect_name(each: Wake) -> str:
@@ -136,22 +139,28 @@ def _fire(client: Client, each: Wake, delivery: Delivery) -> Firing:
     action = perform.Action(
         _effect_name(each), ["wake", each.seat], {}, wake=each.name, idempotent=True, retry=True
     )
-    rouse = partial(_wake_seat, route, each)
+    wake = partial(_wake_seat, route, each)
     # A start that the policy forbids would otherwise be logged every few seconds.
-    report = perform.perform(client, action, rouse, delivery._replace(dry_run=True))
+    report = perform.perform(client, action, wake, delivery._replace(dry_run=True))
     if report.result.accepted:
-        report = perform.perform(client, action, rouse, delivery)
+        report = perform.perform(client, action, wake, delivery)
     if report.outcome is None:
         status = "queued" if report.result.status == "queued" else "failed"
         return firing._replace(status=status, message=report.result.message)
     if report.outcome.exit == 0:
         return firing._replace(status="fired")
-    said = outcomes.content(client, report.outcome.stderr) if report.result.accepted else b""
+    said = perform.content(client, report.outcome.stderr) if report.result.accepted else b""
     cause = one_line(said.decode(errors="replace").strip(), 200)
     return firing._replace(message=f"exit {report.outcome.exit}" + (f": {cause}" if cause else ""))
 
 
-def _wake_seat(route: JsonObject, each: Wake, key: str) -> Outcome:
+def rouse(route: JsonObject, seat: str, note: str, key: str) -> str | None:
+    """Wake a seat for its news, with no entry. Returns what went wrong, if anything did."""
+    outcome = _wake_seat(route, Wake("news", 0, "", seat, "", note=note), key, "ledger news")
+    return f"exit {outcome.exit}" if outcome.exit else None
+
+
+def _wake_seat(route: JsonObject, each: Wake, key: str, line: str | None = None) -> Outcome:
     if "command" in route:
         variables = {
             "LEDGER_IDEMPOTENCY_KEY": key,
@@ -159,11 +168,11 @@ def _wake_seat(route: JsonObject, each: Wake, key: str) -> Outcome:
             "LEDGER_WAKE_SEAT": each.seat,
             "LEDGER_WAKE_NOTE": (each.note or "").replace("\0", "")[:10_000],
         }
-        return _call(["/bin/sh", "-c", route["command"]], variables)
+        return _call(["/bin/sh", "-c", route["command"]], variables | agent.UNMARKED)
     socket = ["-S", route["socket"]] if route.get("socket") else []
     keys = [route["program"], "-u", *socket, "send-keys", "-t", route["tmux"]]
     # The pane may hold a shell, so the note is never typed. A name has nothing that one acts on.
-    typed = _call([*keys, "-l", f"ledger show wake/{names.nearest_name(each.name)}"], {})
+    typed = _call([*keys, "-l", line or f"ledger show wake/{names.nearest_name(each.name)}"], {})
     if typed.exit:
         return typed
     time.sleep(_BEFORE_ENTER_SECONDS)

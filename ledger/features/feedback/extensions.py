@@ -1,9 +1,12 @@
-"""Feedback in the brief and in `revert`."""
+"""Feedback in the brief, `revert` and the console."""
+
+from collections.abc import Iterator
 
 from ledger.features.feedback import model as feedback
-from ledger.service.brief import Reading
-from ledger.service.inverse import Changed, Inverse, undo
-from ledger.service.truncate import Part
+from ledger.kernel.state import Subject
+from ledger.kernel.text import Words, term
+from ledger.service.extension_types import Changed, Inverse, Part, Reading, undo
+from ledger.service.panels import Card, Cell, Page, Panel, Tone, link, preview
 
 
 def brief(reading: Reading) -> list[Part]:
@@ -20,3 +23,19 @@ def brief(reading: Reading) -> list[Part]:
 
 def revert(change: Changed) -> Inverse:
     return undo("feedback.withdraw") if change.type == "feedback" and not change.was else None
+
+
+def _row(given: Subject) -> Card:
+    fields, severity = given.fields, given.fields["severity"]
+    tone: Tone = "bad" if severity >= feedback.SEVERE else "warning" if severity else "good"
+    grade = Cell(term(feedback.grade(severity)), tone=tone)
+    marks = [grade, Cell(fields["seat"]), link(fields["about"])]
+    return Card(Cell(preview(fields["text"]), given.subject), marks)
+
+
+def _latest(page: Page) -> Iterator[Panel]:
+    found = page.state.tagged(feedback.GIVEN, reverse=True)
+    yield page.cards(Words("Feedback"), found, _row, rank=80)
+
+
+PAGES = {"seats": _latest}

@@ -35,6 +35,9 @@ def feedback(
 ) -> Result:
     """Grade what a seat did, to a subject or in one entry.
 
+    Feedback on a subject goes to that seat, the task's owner, or whoever changed it last. The same
+    feedback twice counts once, and `ledger revert` withdraws it.
+
     $ ledger feedback task/deploy --severity 5 "the smoke test had not passed"
     """
     if good == (severity is not None):

@@ -3,8 +3,7 @@
 from ledger.kernel import names
 from ledger.kernel.entry import Entry
 from ledger.kernel.intent import Intent
-from ledger.kernel.rules.refusals import missing, refusal
-from ledger.kernel.rules.verdict import Kind, Verdict, edit
+from ledger.kernel.rules.verdict import Kind, Verdict, edit, missing, refusal
 from ledger.kernel.state import State, Subject
 from ledger.kernel.text import shown
 

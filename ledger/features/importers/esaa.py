@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from ledger.features.importers import parsing, snapshots
+from ledger.features.importers import rows, snapshots
 from ledger.features.importers.links import GrowingLinks
 from ledger.features.importers.rows import Item, Row, reading, stable_id
 from ledger.inputs.source import Located
@@ -60,7 +60,7 @@ class Events:
     def _row(self, place: str, event: Json) -> Row:
         if not isinstance(event, dict):
             raise ValueError("this is not an ESAA event: it is not an object")
-        event = parsing.with_plain_keys(event)
+        event = rows.with_plain_keys(event)
         action = _text(event, "action").strip().lower()
         if action not in _ACTIONS:
             reason = _NOT_ABOUT_TASKS.get(action.partition(".")[0], "not an event in a task's life")
@@ -68,12 +68,12 @@ class Events:
         payload = event.get("payload")
         if not isinstance(payload, dict):
             raise ValueError(f"this {action} event has no payload")
-        payload = parsing.with_plain_keys(payload)
+        payload = rows.with_plain_keys(payload)
         task_id = _text(payload, "task_id")
         name = self._name(task_id)
         if (first := self._spellings.setdefault(name, task_id)) != task_id and action in _CREATIONS:
             raise ValueError(f"the tasks {shown(first)} and {shown(task_id)} share one name")
-        at, actor = parsing.moment(event.get("ts"), "ts"), parsing.name(_text(event, "actor"))
+        at, actor = rows.moment(event.get("ts"), "ts"), rows.name(_text(event, "actor"))
         origin = present(source=SOURCE, id=event.get("event_id"), at=at)
         told = origin | present(meta=_unknown(event, action, payload))
         scope = [self._project] if self._project else []
@@ -119,7 +119,7 @@ class Events:
         return self._read(look)
 
     def _name(self, task_id: Json) -> str:
-        return parsing.in_project(self._project, parsing.name(task_id))
+        return rows.in_project(self._project, rows.name(task_id))
 
     def _steps(self, action: str, name: str, payload: JsonObject) -> Steps:
         if action in _CREATIONS:

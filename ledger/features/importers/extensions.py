@@ -3,12 +3,9 @@
 import os
 import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ledger.service.client import Client
-
-if TYPE_CHECKING:
-    from ledger.admin.doctor import Diagnosis
+from ledger.service.extension_types import Diagnosis
 
 
 def after_change(client: Client) -> None:
@@ -17,12 +14,12 @@ def after_change(client: Client) -> None:
     cutover.refresh(client)
 
 
-def doctor(client: Client) -> "Iterator[Diagnosis]":
-    from ledger.admin.doctor import Diagnosis
-    from ledger.features.importers.state import copies, cutover
+def doctor(client: Client) -> Iterator[Diagnosis]:
+    from ledger.features.importers.state import cutover
+    from ledger.storage.replica import cutover_list
 
     redo = "make the change with a ledger command"
-    for path, copy in copies.listed(client.replica).items():
+    for path, copy in cutover_list.listed(client.replica).items():
         if not os.path.isfile(path):
             fix = (
                 f"ledger repair, or end it: ledger import state {shlex.quote(path)} --undo-cutover"
@@ -31,6 +28,6 @@ def doctor(client: Client) -> "Iterator[Diagnosis]":
         elif cutover.is_edited(path, copy):
             problem = f"{path} was edited. It is a copy, so the edit changed no fact"
             yield Diagnosis("cutover", problem, f"{redo}; the next write sets the edit aside")
-    for kept in copies.edits(client.replica):
+    for kept in cutover_list.edits(client.replica):
         problem = f"a copy was edited, which changed no fact. The edit is kept as {kept}"
         yield Diagnosis("cutover", problem, f"{redo}, then: rm {shlex.quote(str(kept))}")

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from ledger.features.importers.rows import Row, stable_id
-from ledger.features.plan.model import goal, task
-from ledger.features.plan.rules import snapshot
-from ledger.kernel import history, names
+from ledger.features.plan import model as plan_model
+from ledger.features.plan import snapshots
+from ledger.kernel import names
 from ledger.kernel.entry import Entry
 from ledger.kernel.state import State, Subject
+from ledger.kernel.state import steps as history
 from ledger.kernel.values import JsonObject, present, same
 
 CHANGED_HERE = "the ledger has changed it since, and the ledger's value stays"
@@ -26,6 +27,8 @@ class Wanted(NamedTuple):
 def last_import(state: State, now: Subject, source: str) -> Entry | None:
     """The entry that last changed a subject, if that was an import from `source`."""
     entry = state.entry(now.seq)
+    while entry and entry.intent.kind == "task.replan":  # That changes nothing which a source has.
+        entry = state.last_change(now.subject, entry.seq)
     return entry if entry and (entry.intent.origin or {}).get("source") == source else None
 
 
@@ -60,7 +63,7 @@ def row(state: State, wanted: Wanted) -> Row:
 def _changes_current_task(state: State, wanted: Wanted) -> bool:
     """Whether the source has its owner on this task, while an earlier import put it on another."""
     owner = wanted.fields.get("owner")
-    latest = task.current(state, owner) if owner and wanted.fields.get("current") else None
+    latest = plan_model.current(state, owner) if owner and wanted.fields.get("current") else None
     if latest is None or latest.subject == wanted.subject:
         return False
     if latest.fields.get("project") != wanted.fields.get("project"):  # Each plan has its own.
@@ -70,9 +73,7 @@ def _changes_current_task(state: State, wanted: Wanted) -> bool:
 
 def _was_imported_before(state: State, wanted: Wanted) -> bool:
     """Whether the row is as it was when it was imported."""
-    imports = (
-        s for s in history.steps(state, wanted.subject) if s.changed and s.entry.intent.origin
-    )
+    imports = (s for s in history(state, wanted.subject) if s.changed and s.entry.intent.origin)
     return any(step.after and not differences(wanted.fields, step.after.fields) for step in imports)
 
 
@@ -84,9 +85,9 @@ def steps(wanted: Wanted, now: JsonObject | None) -> _Steps:
             return _seat_steps((now or {}) | wanted.fields, changed)
         case "goal":
             return _goal_steps((now or {}) | wanted.fields, changed, now or {})
-    current = wanted.fields.get("current", changed.get("status") == task.IN_PROGRESS)
+    current = wanted.fields.get("current", changed.get("status") == plan_model.IN_PROGRESS)
     data = {field: value for field, value in changed.items() if field != "current"}
-    return [(snapshot.TASK, data | ({"current": True} if current else {}))]
+    return [(snapshots.SNAPSHOT, data | ({"current": True} if current else {}))]
 
 
 def _seat_steps(new: JsonObject, changed: JsonObject) -> _Steps:
@@ -99,7 +100,7 @@ def _seat_steps(new: JsonObject, changed: JsonObject) -> _Steps:
 
 def _goal_steps(new: JsonObject, changed: JsonObject, now: JsonObject) -> _Steps:
     data = {field: value for field, value in changed.items() if field not in ("status", "outcome")}
-    if new.get("status") != goal.CLOSED:
+    if new.get("status") != plan_model.GOAL_CLOSED:
         return [("goal.set", data)]
     close = ("goal.close", present(outcome=new.get("outcome")))
     clears_outcome = now.get("outcome") and not new.get("outcome")

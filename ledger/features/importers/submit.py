@@ -1,7 +1,9 @@
-"""Submit an importer's rows, and count each as imported, already there, skipped or rejected."""
+"""Submit an importer's rows, and account for each. Every importer goes through here.
+
+A row is imported, already there or queued, or else is named with its reason: skipped or rejected.
+"""
 
 import json
-from collections import Counter
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -10,19 +12,59 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from ledger.features.importers import sources
-from ledger.features.importers.retries import FORBIDDEN, Retries, are_possible
-from ledger.features.importers.rows import Row
-from ledger.features.plan import typos
-from ledger.features.plan.rules import snapshot
+from ledger.features.importers.rows import Item, Row, stable_id
+from ledger.features.plan import planning, snapshots
 from ledger.inputs.source import Located
 from ledger.inputs.upload import Upload
+from ledger.kernel.model import policy
 from ledger.kernel.result import QUEUED, Result
+from ledger.kernel.state import State
 from ledger.kernel.values import JsonObject
 from ledger.service.client import Client
 from ledger.service.delivery import Delivery
 
+FORBIDDEN = ("not-allowed", "moved", "evidence-required", "review-required")
 _OWNERS = 100
 """How many of a source's owners are checked for a mistyped name."""
+
+
+def are_possible(state: State) -> bool:
+    first = state.entry(1)
+    return bool(state.get(policy.SUBJECT) or (first and first.v < state.head.v))
+
+
+class Retries:
+    """Gives new ids to the rows that should be retried.
+
+    The rejected rows after it are asked again too: they may have failed for the lack of it.
+    """
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._actor = client.actor
+        self._begun = False
+
+    def renewed(self, item: Item) -> Item:
+        envelope = (item.envelope or {}) if isinstance(item, Upload) else item
+        if "id" not in envelope:
+            return item
+        envelope = envelope | {
+            "id": self._client.replica.read(lambda state: self._id(state, envelope["id"]))
+        }
+        return item._replace(envelope=envelope) if isinstance(item, Upload) else envelope
+
+    def _id(self, state: State, intent_id: str) -> str:
+        while (tried := state.entry_by_id(intent_id)) and not tried.receipt.accepted:
+            in_force = state.get(policy.SUBJECT)
+            newer = in_force is not None and in_force.seq > tried.seq
+            is_upgraded = tried.v < state.head.v
+            has_chance = newer or is_upgraded or tried.intent.principal != self._actor
+            again = stable_id(intent_id, "again")
+            self._begun |= is_upgraded or (has_chance and tried.receipt.code in FORBIDDEN)
+            if not (has_chance and self._begun) and not state.entry_by_id(again):
+                break
+            intent_id = again
+        return intent_id
 
 
 @dataclass
@@ -31,7 +73,8 @@ class ImportCounts:
     imported: int = 0
     already_there: int = 0
     queued: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
+    skipped: dict[str, list[str]] = field(default_factory=dict)
+    """The places of the rows that are left out, by the reason."""
     rejected: list[JsonObject] = field(default_factory=list)
 
     @property
@@ -40,7 +83,19 @@ class ImportCounts:
 
     def to_json(self) -> JsonObject:
         status = "rejected" if self.rejected else QUEUED if self.queued else "ok"
-        return {"status": status, **vars(self)}
+        counts = {reason: len(places) for reason, places in self.skipped.items()}
+        named = [{"place": p, "reason": r} for r, places in self.skipped.items() for p in places]
+        return {"status": status, **vars(self), "skipped": counts, "left_out": named}
+
+    def count_unsent(self, row: Row) -> None:
+        if row.there:
+            self.already_there += row.weight
+        elif row.is_conflict:
+            refusal = {"place": row.place, "code": "differs", "message": row.skipped}
+            self.rejected += [refusal] * row.weight
+        else:
+            reason = row.skipped or "it holds nothing to import"
+            self.skipped.setdefault(reason, []).extend([row.place] * row.weight)
 
     def count(self, place: str, weight: int, results: list[Result]) -> None:
         if refusal := next((r for r in results if r.code and not r.duplicate), None):
@@ -50,7 +105,8 @@ class ImportCounts:
         elif any(result.status == QUEUED for result in results):
             self.queued += weight
         elif code := next((result.code for result in results if result.code), None):
-            self.skipped[f"an earlier import of it was rejected ({code})"] += weight
+            reason = f"an earlier import of it was rejected ({code})"
+            self.count_unsent(Row(place, skipped=reason, weight=weight))
         elif all(result.duplicate for result in results):
             self.already_there += weight
         else:
@@ -103,11 +159,11 @@ def submit_rows(
                     owners.update(map(_owner, row.items))
                     for item in row.items:
                         yield Located(row.place, retries.renewed(item) if retries else item)
-                elif row.there:
-                    totals.already_there += row.weight
                 else:
-                    totals.skipped[row.skipped or "it holds nothing to import"] += row.weight
-            doubts = [typos.of_seat(state, each) for each in islice(filter(None, owners), _OWNERS)]
+                    totals.count_unsent(row)
+            doubts = [
+                planning.seat_typo(state, each) for each in islice(filter(None, owners), _OWNERS)
+            ]
         for doubt in sorted(filter(None, doubts)):
             client.notice(doubt)
         results.rewind()
@@ -121,6 +177,6 @@ def submit_rows(
 
 
 def _owner(item: JsonObject | Upload) -> str:
-    if isinstance(item, dict) and item.get("kind") == snapshot.TASK:
+    if isinstance(item, dict) and item.get("kind") == snapshots.SNAPSHOT:
         return str(item["data"].get("owner") or "")
     return ""

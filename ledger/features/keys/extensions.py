@@ -7,21 +7,21 @@ from ledger.service.client import Client
 from ledger.sync import remote_state
 
 if TYPE_CHECKING:
-    from ledger.admin.doctor import Diagnosis
+    from ledger.service.extension_types import Diagnosis
 
 
 def doctor(client: Client) -> "Iterator[Diagnosis]":
-    from ledger.features.keys import checks
+    from ledger.features.keys import monitoring
 
-    return checks.examine(client)
+    return monitoring.examine(client)
 
 
 def alert(client: Client) -> None:
     if not (client.local / remote_state.ALERTS).exists():
         return
-    from ledger.features.keys import alerts
+    from ledger.features.keys import monitoring
 
-    alerts.announce(client)
+    monitoring.announce(client)
 
 
-after_write = often = hourly = alert
+often = hourly = alert

@@ -5,12 +5,10 @@ from operator import itemgetter
 from pathlib import Path
 
 from ledger.kernel import names
-from ledger.kernel.errors import BadInput, LedgerError, NotFound
+from ledger.kernel.errors import BadInput, NotFound
 from ledger.kernel.model import policy
 from ledger.kernel.model.policy import Policy
 from ledger.kernel.result import Result
-from ledger.kernel.rules import signatures
-from ledger.kernel.rules.refusals import needs_upgrade
 from ledger.kernel.sshsig import PublicKey, Signature
 from ledger.kernel.state import State
 from ledger.kernel.text import shown
@@ -104,9 +102,6 @@ def key_list(client: Client, at: str | None) -> Answer:
 
 def _in_force(client: Client) -> tuple[Policy, int]:
     def look(state: State) -> tuple[Policy, int]:
-        if state.head.v < signatures.SINCE_REVISION:
-            code, message = needs_upgrade("a key", state.head.v)
-            raise LedgerError(message, code=code)
         found = state.get(policy.SUBJECT)
         return Policy.read(state), found.version if found else 0
 

@@ -1,1 +1,1 @@
-"""What a seat keeps: its checkpoint, journal, memories and beliefs, and getting them back."""
+"""What a seat keeps: its checkpoint, journal and memories, and getting them back."""

@@ -9,13 +9,12 @@ from functools import cache
 from typing import NamedTuple, TypeVar
 
 from ledger.features.decisions import model as decision
-from ledger.features.memory import tokenizer
+from ledger.features.memory import model, tokenizer
 from ledger.features.memory.host_files import journal_day
-from ledger.features.memory.model import memory
-from ledger.features.memory.views.memory import with_pointer
+from ledger.features.memory.views import with_pointer
 from ledger.kernel import features, names
-from ledger.kernel.entry import Entry
-from ledger.kernel.receipt import Change
+from ledger.kernel.entry import Change, Entry
+from ledger.kernel.model import redaction
 from ledger.kernel.state import Subject
 from ledger.kernel.text import printable
 from ledger.kernel.values import Json, JsonObject, decode, encode
@@ -26,7 +25,7 @@ from ledger.storage.index.reader import Reader
 
 T = TypeVar("T")
 FILE = "archive-2.sqlite"
-OUT_OF_USE = (memory.FORGOTTEN, memory.SUPERSEDED, "withdrawn")
+OUT_OF_USE = (model.FORGOTTEN, model.SUPERSEDED, "withdrawn")
 OWN_TYPES = ("memory", "note", "decision", "belief")
 REASON = "reason"
 _ADDING_UP = (REASON, "proof")
@@ -131,6 +130,7 @@ class Archive:
         """Index new entries, from the last position still in the log: a rescue can rewind it."""
         marks = self._db.execute("SELECT * FROM marks ORDER BY seq DESC").fetchall()
         start = next((seq for seq, sha256 in marks if state.has(seq, sha256)), 0)
+        start = min([start, *(seq - 1 for seq in redaction.listed(redaction.since(state, start)))])
         if marks and start != marks[0][0]:
             self._rewind(start)
         for entry in state.entries("WHERE seq > ? AND status = 'accepted' ORDER BY seq", start):
@@ -170,7 +170,7 @@ class Archive:
             text = _wording(Subject(change.subject, change.version, fields, 0, 0, 0))
         if text or type_ not in _ADDING_UP:
             owner = (
-                str(fields.get("scope", fields.get("seat"))) if type_ in _PRIVATE else memory.SHARED
+                str(fields.get("scope", fields.get("seat"))) if type_ in _PRIVATE else model.SHARED
             )
             self._insert(entry, change.subject, owner, text, fields, type_)
 
@@ -178,7 +178,7 @@ class Archive:
         """A decision's reason is in its own text already."""
         intent, type_ = entry.intent, names.type_of(entry.intent.subject)
         if type_ != "decision":
-            owner = intent.actor if type_ in _PRIVATE else memory.SHARED
+            owner = intent.actor if type_ in _PRIVATE else model.SHARED
             self._insert(entry, intent.subject, owner, intent.why or "", {}, REASON)
 
     def _insert(
@@ -224,7 +224,7 @@ class Archive:
     ) -> Iterator[tuple[Text, float]]:
         match = f"body: ({match}) AND owner: ({' OR '.join(_token(f'/{t}') for t in scope.types)})"
         if scope.seat:
-            match += f" AND owner: ({_token(scope.seat)} OR {_token(memory.SHARED)})"
+            match += f" AND owner: ({_token(scope.seat)} OR {_token(model.SHARED)})"
         query = (
             f"SELECT * FROM (SELECT t.subject, t.seq, t.at, t.text, {_LATEST}, t.type,"
             " -bm25(search, 0, 1) AS score FROM search CROSS JOIN texts t ON t.id = search.rowid"
@@ -236,7 +236,7 @@ class Archive:
         return ((Text._make(row[:6]), row[6]) for row in rows)
 
     def everything(self, scope: Scope) -> list[Text]:
-        own = f" AND t.owner IN (:seat, '{memory.SHARED}')" if scope.seat else ""
+        own = f" AND t.owner IN (:seat, '{model.SHARED}')" if scope.seat else ""
         query = (
             f"SELECT subject, seq, at, text, {_LATEST}, type FROM texts t WHERE {scope.sql}{own}"
         )
@@ -249,7 +249,7 @@ class Archive:
             "SELECT at FROM texts INDEXED BY by_digest"
             " WHERE digest = ? AND owner IN (?, ?) AND type = ?"
         )
-        found = self._db.execute(query, (digest(text), seat, memory.SHARED, type_))
+        found = self._db.execute(query, (digest(text), seat, model.SHARED, type_))
         return any(at.startswith(day) or journal_day(at) == day for (at,) in found)
 
 
@@ -268,7 +268,7 @@ def _as_text(value: Json) -> str:
 def _columns(subject: str, owner: str, text: str, type_: str) -> tuple[str, str]:
     """Return the indexed owner with the type, and the text with any name that someone chose."""
     name = names.name_of(subject).removeprefix(f"{owner}.")
-    is_named = not (memory.is_made_up(name) or type_ in _ADDING_UP)
+    is_named = not (model.is_made_up(name) or type_ in _ADDING_UP)
     return f"{_token(owner)} {_token(f'/{type_}')}", tokenizer.indexed(
         f"{name} {text}" if is_named else text
     )

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ledger.features.memory.model import memory, selection
-from ledger.features.memory.model.selection import Choice
-from ledger.features.memory.views import memory as view
+from ledger.features.memory import model, views
+from ledger.features.memory.model import Choice
 from ledger.kernel.result import Result
 from ledger.kernel.state import State, Subject
-from ledger.kernel.text import counted
+from ledger.kernel.text import Words, term
 from ledger.service.client import Client
 
 GREEN, YELLOW, RED = "green", "yellow", "red"
 SHOWN, OVER_BUDGET, STALE = "shown", "over-budget", "stale"
-ADVICE = "Make room with `ledger forget` or `ledger memory compact`. See: ledger memory list SEAT"
+ADVICE = Words(
+    "Make room with `ledger forget` or `ledger memory compact`. See: ledger memory list SEAT"
+)
 _YELLOW_PERCENT, _RED_PERCENT = 80, 95
 
 
@@ -30,25 +31,32 @@ class Usage(NamedTuple):
     stale: int
 
     def in_words(self) -> str:
-        hidden = f", and hides {memories(self.over_budget)}" if self.over_budget else ""
-        return (
-            f"{self.level}: the memory of {self.seat} needs {self.percent}% of its budget "
-            f"({self.needed:,} of {self.budget:,} characters){hidden}"
+        level, left_out = term(self.level), memories(self.over_budget)
+        hidden = Words(", and hides {left_out}", left_out=left_out) if self.over_budget else ""
+        return Words(
+            "{level}: the memory of {seat} needs {percent}% of its budget ({needed:,} of "
+            "{budget:,} characters){hidden}",
+            level=level,
+            seat=self.seat,
+            percent=self.percent,
+            needed=self.needed,
+            budget=self.budget,
+            hidden=hidden,
         )
 
 
 def memories(number: int) -> str:
-    return counted(number, "memory", "memories")
+    return Words("1 memory") if number == 1 else Words("{number:,} memories", number=number)
 
 
 def visibility(state: State, seat: str) -> Iterator[tuple[Subject, str]]:
     """Every kept memory in the order of MEMORY.md, and whether it is shown there or why not."""
-    shown = {each.subject for each in view.chosen(state, seat).shown}
-    for each in selection.in_order(state, seat):
+    shown = {each.subject for each in views.chosen(state, seat).shown}
+    for each in model.in_order(state, seat):
         if each.subject in shown:
             yield each, SHOWN
         else:
-            yield each, STALE if memory.stale(state, each) else OVER_BUDGET
+            yield each, STALE if model.stale(state, each) else OVER_BUDGET
 
 
 def usage(state: State, seat: str) -> Usage:
@@ -56,7 +64,7 @@ def usage(state: State, seat: str) -> Usage:
     counts, size = dict.fromkeys((SHOWN, OVER_BUDGET, STALE), 0), 0
     for each, place in visibility(state, seat):
         counts[place] += 1
-        size += 0 if place == STALE else len(view.entry(each))
+        size += 0 if place == STALE else len(views.entry(each))
     return _usage(state, seat, size, *counts.values())
 
 
@@ -65,14 +73,14 @@ def estimate(state: State, seat: str, choice: Choice | None = None) -> Usage:
 
     Far over budget, the figures are lower bounds.
     """
-    choice = choice or view.chosen(state, seat)
-    size = sum(len(view.entry(each)) for each in (*choice.shown, *choice.too_long))
+    choice = choice or views.chosen(state, seat)
+    size = sum(len(views.entry(each)) for each in (*choice.shown, *choice.too_long))
     return _usage(state, seat, size, len(choice.shown), len(choice.too_long), len(choice.stale))
 
 
 def _usage(state: State, seat: str, size: int, shown: int, hidden: int, stale: int) -> Usage:
-    total, budget = selection.total(state, seat), memory.budget(state, seat)
-    needed = size + view.frame(total) if total else 0
+    total, budget = model.total(state, seat), model.budget(state, seat)
+    needed = size + views.frame(total) if total else 0
     percent = -(-100 * needed // budget)
     red = percent > _RED_PERCENT or hidden
     level = RED if red else YELLOW if percent > _YELLOW_PERCENT else GREEN
@@ -86,9 +94,9 @@ def warning_after(client: Client, result: Result) -> str | None:
     seat = client.actor
 
     def warning(state: State) -> str | None:
-        choice = view.chosen(state, seat)
+        choice = views.chosen(state, seat)
         shown, level = choice.shown, estimate(state, seat, choice).level
-        hidden = selection.total(state, seat) - len(shown)
+        hidden = model.total(state, seat) - len(shown)
         if level == GREEN:
             return None
         own = any(each.subject == result.subject for each in shown)

@@ -1,10 +1,9 @@
 """Compare two seats' memories: what each would really load, and where they differ."""
 
 from ledger.features.beliefs import divergence
-from ledger.features.beliefs.model import belief
-from ledger.features.memory import budget
+from ledger.features.beliefs import model as belief
+from ledger.features.memory import budget, model
 from ledger.features.memory.budget import OVER_BUDGET, SHOWN, STALE
-from ledger.features.memory.model import checkpoint, compaction, memory, note
 from ledger.kernel.errors import BadInput, NotFound, did_you_mean
 from ledger.kernel.state import State, Subject
 from ledger.kernel.text import first_lines, one_line
@@ -15,9 +14,9 @@ _Visibility = list[tuple[Subject, str]]
 
 
 def require_known(state: State, seat: str) -> None:
-    writers = (note.BY, belief.HELD_BY, belief.WITHDRAWN_FROM)
-    known = {*memory.seats(state), *(name for tag in writers for name in state.tags(tag))}
-    subjects = (f"seat/{seat}", checkpoint.subject_of(seat))
+    writers = (model.NOTES_BY, belief.HELD_BY, belief.WITHDRAWN_FROM)
+    known = {*model.seats(state), *(name for tag in writers for name in state.tags(tag))}
+    subjects = (f"seat/{seat}", model.checkpoint_of(seat))
     if seat not in known and not any(map(state.get, subjects)):
         raise NotFound(
             f"{seat} is not placed, and has remembered nothing{did_you_mean(seat, known)}"
@@ -72,10 +71,10 @@ def _side(state: State, seat: str, visibility: _Visibility) -> JsonObject:
     }
     compacted = [
         {"subject": each.subject, "replaces": list(each.fields["replaces"])}
-        for each in state.tagged(compaction.of(seat), reverse=True)
-        if each.fields["status"] == compaction.APPLIED
+        for each in state.tagged(model.compactions_of(seat), reverse=True)
+        if each.fields["status"] == model.APPLIED
     ]
-    return {"budget": memory.budget(state, seat), **places, "compactions": compacted}
+    return {"budget": model.budget(state, seat), **places, "compactions": compacted}
 
 
 def _overlap(one: dict[str, Subject], other: dict[str, Subject]) -> JsonObject:
@@ -88,7 +87,7 @@ def _disagreements(visibility: dict[str, _Visibility]) -> list[JsonObject]:
     named: dict[str, dict[str, Subject]] = {}
     for found in visibility.values():
         for each, _ in found:
-            named.setdefault(memory.short_name(each), {})[each.fields["scope"]] = each
+            named.setdefault(model.short_name(each), {})[each.fields["scope"]] = each
     return [
         {"name": name, "texts": {scope: each.fields["text"] for scope, each in by_scope.items()}}
         for name, by_scope in sorted(named.items())

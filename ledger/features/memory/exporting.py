@@ -1,18 +1,23 @@
-"""Writing a seat's memory as Hermes or OpenClaw keeps it, within that host's limits."""
+"""Writing a seat's memory as Hermes or OpenClaw keeps it, within that host's limits.
 
+The clone notes what it last saw in each such file, so that an edit is not written over.
+"""
+
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from ledger.features.memory import archive, host_files, seen_files
+from ledger.features.memory import archive, host_files, model
 from ledger.features.memory.host_files import HERMES, LIMITS, MEMORY, OPENCLAW, USER
-from ledger.features.memory.model import memory, note, selection
-from ledger.features.memory.seen_files import SeenFile
-from ledger.features.memory.views.memory import last_line, with_pointer
+from ledger.features.memory.views import last_line, with_pointer
+from ledger.kernel import names
 from ledger.kernel.errors import BadInput, LedgerError
+from ledger.kernel.model.redaction import WITHDRAWN
 from ledger.kernel.state import State, Subject
-from ledger.kernel.text import entries, one_line
+from ledger.kernel.text import entries, one_line, printable, some
 from ledger.kernel.values import JsonObject
 from ledger.service.client import Client
 from ledger.storage.git import files
@@ -22,6 +27,69 @@ from ledger.storage.replica.saved_edits import SavedEdits
 
 _JOURNAL_DAYS = 2
 """OpenClaw loads today's and yesterday's."""
+
+
+class SeenFile(NamedTuple):
+    format: str
+    entries: dict[str, str]
+    """The start of each entry, by its digest."""
+    exported: str | None = None
+    """The fingerprint of the file, if the ledger wrote it."""
+
+    @classmethod
+    def of(cls, text: str, format_: str) -> "SeenFile":
+        texts = (piece.text for piece in host_files.pieces(text, format_))
+        return cls(format_, {archive.digest(each): one_line(each, 60) for each in texts})
+
+    def lacking_in(self, other: "SeenFile") -> list[str]:
+        return [start for digest, start in self.entries.items() if digest not in other.entries]
+
+
+def fingerprint(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def _note_of(client: Client, file: Path) -> Path:
+    name = names.hashed(f"{client.actor} {file.resolve()}")
+    return client.local / "memory-files" / f"{name}.json"
+
+
+def last_seen(client: Client, file: Path) -> SeenFile | None:
+    note = files.read_json(_note_of(client, file))
+    note.pop("path", None)
+    return SeenFile(**note) if tuple(note) == SeenFile._fields else None
+
+
+def note_seen(client: Client, file: Path, seen: SeenFile) -> None:
+    files.write_json(_note_of(client, file), seen._asdict() | {"path": str(file.resolve())})
+
+
+def withdraw(client: Client, texts: list[str]) -> None:
+    """Put the word for withdrawn text in place of each such entry of the files that we exported."""
+    for place in client.local.glob("memory-files/*.json"):
+        note = files.read_json(place)
+        if not (
+            held := [each for each in texts if archive.digest(each) in note.get("entries", ())]
+        ):
+            continue
+        note["entries"] |= dict.fromkeys(map(archive.digest, held), WITHDRAWN)
+        if note.get("exported") and (file := Path(note.get("path", ""))).is_file():
+            old = text = host_files.read(file)
+            for words in (map(re.escape, printable(each).split()) for each in held):
+                text = re.sub(
+                    r"(?m)^(- )?" + r"\s+".join(words) + r"[ \r]*$", rf"\1{WITHDRAWN}", text
+                )
+            files.replace(file, text.encode(), file.stat().st_mode & 0o777, flush=True)
+            for each in held:
+                note["entries"].pop(archive.digest(each), None)
+            note["entries"][archive.digest(WITHDRAWN)] = WITHDRAWN
+            if note["exported"] == fingerprint(old.encode()):
+                note["exported"] = fingerprint(text.encode())
+        files.write_json(place, note)
+
+
+def quoted_starts(starts: list[str]) -> str:
+    return some([f'"{start}"' for start in starts], 3)
 
 
 class Export(NamedTuple):
@@ -76,13 +144,13 @@ def export(
 
 def _plan(state: State, seat: str, folder: Path, format_: str, room: int) -> list[Export]:
     def fitted(name: str, limit: int, wanted: Callable[[Subject], bool]) -> Export:
-        total = sum(map(wanted, memory.kept(state, seat)))
+        total = sum(map(wanted, model.kept(state, seat)))
 
         def entry(each: Subject) -> str:
             return host_files.entry(with_pointer(each), format_)
 
         free = limit - len(last_line(total, total))
-        choice = selection.choose(state, seat, free, lambda m: len(entry(m)) if wanted(m) else None)
+        choice = model.choose(state, seat, free, lambda m: len(entry(m)) if wanted(m) else None)
         text, hidden = "".join(map(entry, choice.shown)), total - len(choice.shown)
         ending = last_line(hidden, total) if hidden else ""
         if format_ == HERMES:
@@ -100,7 +168,7 @@ def _plan(state: State, seat: str, folder: Path, format_: str, room: int) -> lis
 def _journal(state: State, seat: str, folder: Path) -> list[Export]:
     """Newest first, since OpenClaw cuts a file's end, which is also where it appends."""
     days: dict[str, list[str]] = {}
-    for each in note.since(state, seat, ""):
+    for each in model.notes_since(state, seat, ""):
         item = host_files.entry(each.fields["text"], OPENCLAW)
         days.setdefault(host_files.journal_day(each.fields["at"]), []).append(item)
         if len(days) > _JOURNAL_DAYS + 1:  # An imported day may lie among another's notes.
@@ -130,7 +198,7 @@ def _unseen(client: Client, file: Path, format_: str) -> list[str]:
     if not file.exists():
         return []
     text, day, seat = host_files.read(file), host_files.day_of(file), client.actor
-    last, now = seen_files.last(client, file), SeenFile.of(text, format_)
+    last, now = last_seen(client, file), SeenFile.of(text, format_)
     if last and SeenFile.of(text, last.format).entries == last.entries:
         return []
 
@@ -149,7 +217,7 @@ def _unseen(client: Client, file: Path, format_: str) -> list[str]:
     changes = {"gained": client.read(unknown_entries), "lost": last.lacking_in(now) if last else []}
     return [
         f"{file} was edited outside the ledger, and {verb} {entries(len(starts))}: "
-        + seen_files.quoted(starts)
+        + quoted_starts(starts)
         for verb, starts in changes.items()
         if starts
     ]
@@ -159,11 +227,11 @@ def _write(client: Client, each: Export, format_: str, saved: SavedEdits) -> str
     """Write one file. Return where the old one was saved, unless it was our own last export."""
     target, content = each.path.resolve(), each.text.encode()
     old = target.read_bytes() if target.exists() else b""
-    last = seen_files.last(client, each.path)
-    ours = old in (b"", content) or (last and last.exported == seen_files.fingerprint(old))
+    last = last_seen(client, each.path)
+    ours = old in (b"", content) or (last and last.exported == fingerprint(old))
     aside = None if ours else str(saved.put(f"memory-export/{each.path.name}", old))
     mode = target.stat().st_mode & 0o777 if target.exists() else 0o644
     files.replace(target, content, mode, flush=True)
-    written = SeenFile.of(each.text, format_)._replace(exported=seen_files.fingerprint(content))
-    seen_files.keep(client, each.path, written)
+    written = SeenFile.of(each.text, format_)._replace(exported=fingerprint(content))
+    note_seen(client, each.path, written)
     return aside

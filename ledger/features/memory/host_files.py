@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 from ledger.inputs.source import Source, binary, opened
 from ledger.kernel.errors import BadInput
 from ledger.kernel.text import one_line, printable
-from ledger.kernel.views.markdown import item
+from ledger.kernel.views import item
 from ledger.storage.replica import clock
 
 HERMES, OPENCLAW, CLAUDE_CODE, BEADS = "hermes", "openclaw", "claude", "beads"
@@ -41,27 +41,11 @@ class Piece(NamedTuple):
     """Its name and its type of memory, where the host keeps them."""
 
 
-def files_at(path: Path) -> list[Path]:
-    """One file, or those of a Hermes home, an OpenClaw workspace or Claude Code's memory."""
-    if not path.is_dir():
-        return [path]
-    folders = [each for each in (path, path / "memories", path / "memory") if each.is_dir()]
-    found = [
-        file
-        for folder in folders
-        for file in sorted(folder.iterdir())
-        if file.is_file() and file.suffix.lower() == ".md"
-        if role_of(file) in (MEMORY, USER)
-        or day_of(file)
-        or folder.name == "memory"
-        or _is_indexed(file)
-    ]
-    if not found:
-        raise BadInput(
-            f"{one_line(str(path))} holds no MEMORY.md, USER.md or memory/YYYY-MM-DD.md. "
-            "Name a Hermes home, an OpenClaw workspace, Claude Code's memory folder, or one file."
-        )
-    return found
+def is_memory(file: Path, is_in_memory_folder: bool) -> bool:
+    """Whether a file of a Hermes home, an OpenClaw workspace or Claude Code's folder is memory."""
+    return file.suffix.lower() == ".md" and bool(
+        role_of(file) in (MEMORY, USER) or day_of(file) or is_in_memory_folder or _is_indexed(file)
+    )
 
 
 def _is_indexed(file: Path) -> bool:
@@ -105,7 +89,7 @@ def read(file: Path, copy: IO[bytes] | None = None, encoding: str = "utf-8") -> 
     if size > _LARGEST_BYTES:
         limit = f"{_LARGEST_BYTES // 2**20} MiB"
         raise BadInput(f"{one_line(str(file))} is over the limit of {limit}. Split it.")
-    if "\0" in (whole := "".join(text)):
+    if re.search(r"[\x00-\x06]", whole := "".join(text)):  # Binary data can pass for UTF-16.
         raise BadInput(f"{one_line(str(file))} is not a text file. Nothing was written.")
     return whole
 
@@ -129,10 +113,12 @@ def lock_of(file: Path) -> Path:
     return file.with_name(file.name + ".lock")
 
 
-def pieces(text: str, format_: str) -> list[Piece]:
+def pieces(text: str, format_: str, *, with_issues: bool = False) -> list[Piece]:
+    """The entries. `with_issues`, also an empty one for each other row of a beads export."""
     divide = {HERMES: _between_signs, CLAUDE_CODE: _topic, BEADS: _beads_rows}.get(format_, _blocks)
     stripped = (piece._replace(text=piece.text.strip()) for piece in divide(text))
-    return [piece for piece in stripped if piece.text and not _OUR_OWN.fullmatch(piece.text)]
+    kept = (piece for piece in stripped if piece.text or (with_issues and format_ == BEADS))
+    return [piece for piece in kept if not _OUR_OWN.fullmatch(piece.text)]
 
 
 def entry(text: str, format_: str) -> str:
@@ -185,6 +171,8 @@ def _beads_rows(text: str) -> list[Piece]:
             if not isinstance(row.get("value"), str):
                 raise source.error(line, "this memory has no text as its value")
             found.append(Piece(line, row["value"], str(row.get("key") or "")))
+        else:
+            found.append(Piece(line, ""))
     return found
 
 

@@ -1,25 +1,26 @@
-"""Recall: search memories, notes, decisions and beliefs.
+"""Recall: search memories, facts, tasks, messages and the reasons of entries.
 
 The log takes precedence: a result with a stale cite comes last, beside the current value.
 """
 
 import time
 from collections.abc import Sequence
-from typing import cast
+from typing import Any, cast
 
-from ledger.features.beliefs.model.belief import is_belief
-from ledger.features.beliefs.model.lineage import Support
-from ledger.features.memory import archive, tokenizer
+from ledger.features.beliefs.model import Support, is_belief
+from ledger.features.memory import archive, model, tokenizer
 from ledger.features.memory.archive import OUT_OF_USE, OWN_TYPES, REASON, Scope, Text
-from ledger.features.memory.model import memory
-from ledger.kernel import features, moments
+from ledger.kernel import moments
 from ledger.kernel.errors import BadInput
 from ledger.kernel.model import cites
 from ledger.kernel.state import State, Subject
 from ledger.kernel.text import shown
 from ledger.kernel.values import JsonObject
-from ledger.service import extension_points, past
+from ledger.service import past
+from ledger.service.answers import Answer, Shown
 from ledger.service.client import Client
+from ledger.service.parameters import AT, FRESH, argument, choice, integer, option
+from ledger.service.table import operation
 from ledger.storage.index.reader import Reader
 
 LIMIT = 10
@@ -41,7 +42,7 @@ class _PastState:
         return past.subject_at(self._state, subject, self._point)
 
 
-def recall(
+def search(
     client: Client,
     query: str,
     *,
@@ -78,17 +79,6 @@ def recall(
         then = cast(State, _PastState(state, point))
         now = time.time() if at is None else _seconds_at(state, point)
         rows = _ranked(then, {text: scores[text] for text in best}, now, limit)
-        current = [
-            row["subject"]
-            for row in rows
-            if row["status"] != memory.SUPERSEDED and row["type"] != REASON
-        ]
-        for record in (
-            extension_points.defined("record_shown", features.listing("amends", "answers"))
-            if at is None
-            else ()
-        ):
-            record(client, state, current, is_reading=False)
         for row in rows:
             row["by"] = entry.intent.actor if (entry := state.entry(row["seq"])) else None
             row["seat"] = row["seat"] or row["by"]
@@ -142,7 +132,7 @@ def _seconds_at(state: Reader, point: past.Point) -> float:
 
 
 def _ranked(state: State, scores: dict[Text, float], now: float, limit: int) -> list[JsonObject]:
-    half_lives, support = memory.decay_days(state), Support(state)
+    half_lives, support = model.decay_days(state), Support(state)
     rows: dict[tuple[str, str], tuple[float, JsonObject]] = {}
     for text in sorted(scores, key=lambda text: text.seq):
         if subject := state.get(text.subject):
@@ -154,7 +144,7 @@ def _ranked(state: State, scores: dict[Text, float], now: float, limit: int) -> 
             rows[text.subject, text.text] = scores[text] * weight, row
     best = sorted(rows.values(), key=lambda pair: (-pair[0], -pair[1]["seq"]))
     # A standing fact that the query finds goes above any memory of it.
-    standing = [row for _, row in best if row["type"] == "fact" and row["status"] == memory.KEPT]
+    standing = [row for _, row in best if row["type"] == "fact" and row["status"] == model.KEPT]
     facts = standing[: min(_FACTS_ON_TOP, (limit + 1) // 2)]
     first = [*facts, *(row for _, row in best if row not in facts)][:limit]
     return sorted(first, key=_is_outdated)
@@ -166,12 +156,12 @@ def _is_outdated(row: JsonObject) -> bool:
 
 def _row(state: State, support: Support, subject: Subject, text: Text) -> JsonObject:
     fields = subject.fields
-    status = "withdrawn" if fields.get("retired") else fields.get("status", memory.KEPT)
+    status = "withdrawn" if fields.get("retired") else fields.get("status", model.KEPT)
     moved = outdated(state, fields.get("cites")) if text.latest else []
     if not text.latest:
-        status = memory.SUPERSEDED
+        status = model.SUPERSEDED
     elif text.type in ("proof", REASON):
-        status, moved = memory.KEPT, []
+        status, moved = model.KEPT, []
     elif text.type == "task" and status in ("done", "dropped"):
         moved = []
     elif is_belief(subject.subject):
@@ -195,7 +185,7 @@ def _row(state: State, support: Support, subject: Subject, text: Text) -> JsonOb
 
 def _outdated_grounds(state: State, support: Support, stale: Subject) -> list[JsonObject]:
     """Find the nearest outdated evidence of a stale belief, however far up its lineage."""
-    from ledger.features.beliefs.reading import ancestry
+    from ledger.features.beliefs.descriptions import ancestry
 
     for each in ancestry(support, stale):
         if is_belief(each.subject) and not support.is_sound(each.subject):
@@ -230,7 +220,7 @@ def in_words(rows: list[JsonObject]) -> str:
 
 
 def row_in_words(row: JsonObject) -> list[str]:
-    status = [] if row["status"] in (memory.KEPT, "held", "shown") else [row["status"].upper()]
+    status = [] if row["status"] in (model.KEPT, "held", "shown") else [row["status"].upper()]
     marks = [*status, row["type"], row["seat"], row["at"][:10], *["pinned"] * row["pin"]]
     lines = [f"{row['subject']} ({', '.join(map(str, marks))})"]
     lines += ["    " + line for line in row["text"].split("\n")]
@@ -239,3 +229,41 @@ def row_in_words(row: JsonObject) -> list[str]:
         + ", ".join(f"{k} = {shown(v, 200)}" for k, v in list(moved["fields"].items())[:4])
         for moved in row["stale"]
     ]
+
+
+@operation(
+    argument("QUERY..."),
+    option("-n --limit N", f"Default: {LIMIT}.", integer(), default=LIMIT),
+    option("--everyone", "Other seats' own memories and notes too."),
+    option("--all", "The forgotten and the superseded too.", dest="archive"),
+    option("--meaning", "Needs the semantic extra.", dest="by_meaning"),
+    option(
+        "--type TYPE...",
+        "What to search. Default: any.",
+        choice([*archive.types(), "any"]),
+        dest="types",
+    ),
+    option("--since TIME", "Only what was written from then on: 7d, monday, 'last week', 上周."),
+    AT,
+    FRESH,
+)
+def recall(
+    client: Client, query: list[str], types: list[str], since: str | None, **rest: Any
+) -> Answer:
+    """Search memories, facts, tasks, messages and reasons. What is stale comes with the value now.
+
+    English is stemmed, and Chinese, Japanese and Korean are matched by pairs of characters. Only
+    the first 32 words count. The newest 1,000 texts that have every word are ranked, and if those
+    are few, another 1,000 that have some.
+
+    $ ledger recall 部署 timeout
+    """
+    from ledger.inputs import times
+
+    words = " ".join(query)
+    start = "" if since is None else times.moment(since, "--since")
+    chosen = types if types and "any" not in types else archive.types()
+    rows = search(client, words, types=chosen, since=start, **rest)
+    current = (r for r in rows if r["status"] != model.SUPERSEDED and r["type"] != REASON)
+    excerpts = [row | {"text": excerpt(row["text"], words)} for row in rows]
+    return Answer(rows, lambda: in_words(excerpts), shown=Shown.rows(*current))

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from ledger.features.memory import tokenizer
-from ledger.features.memory.model import memory
+from ledger.features.memory import model, tokenizer
 from ledger.kernel import names
 from ledger.kernel.state import Subject
 from ledger.kernel.text import quoted
@@ -24,7 +23,7 @@ _COMMON = frozenset(
 def warnings(state: Reader, seat: str, subject: str, text: str, cited: Iterable[str]) -> list[str]:
     """A fact that the memory cites needs none: the memory goes stale when that moves."""
     name = names.name_of(subject).partition(".")[2]
-    about = names.fold(text if memory.is_made_up(name) else f"{name} {text}")
+    about = names.fold(text if model.is_made_up(name) else f"{name} {text}")
     facts = [each for each in _facts(state, about) if each.subject not in cited]
     shared = (each for each in _shared(state, _words(text)) if each.fields["seat"] != seat)
     return [
@@ -68,7 +67,7 @@ def _facts(state: Reader, text: str) -> list[Subject]:
 
 
 def _shared(state: Reader, words: set[str]) -> Iterator[Subject]:
-    for queue in memory.queues(state, memory.SHARED):
+    for queue in model.queues(state, model.SHARED):
         for each in state.tagged(queue, limit=_NEWEST_SHARED, reverse=True):
             theirs = _words(each.fields["text"])
             if len(words & theirs) >= max(2, _SHARE_OF_WORDS * max(len(words), len(theirs))):

@@ -1,7 +1,4 @@
-"""Prepare text for FTS5.
-
-Chinese and Japanese have no spaces, so they are indexed as overlapping pairs.
-"""
+"""Split text into the terms that SQLite's full-text search indexes and matches."""
 
 import re
 import unicodedata

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from ledger.kernel.model import typed
 from ledger.kernel.model.tagging import Tags, open_or_finished
-from ledger.kernel.state import State, Subject, required
+from ledger.kernel.state import State, Subject, required, row_fields
 from ledger.kernel.values import JsonObject
+from ledger.kernel.views import Files, json_view, kept_rows
 
 SENT = "sent"
 SEEN = "seen"
@@ -34,7 +34,7 @@ class Message(NamedTuple):
 
     @classmethod
     def of(cls, subject: Subject) -> "Message":
-        return typed.of(cls, subject)
+        return subject.as_tuple(cls)
 
     @classmethod
     def read(cls, state: State, subject: str) -> "Message":
@@ -56,7 +56,7 @@ class Message(NamedTuple):
         return self.owed and str(self.due) <= now
 
     def describe(self) -> JsonObject:
-        return typed.row(self) | {"evidence": self.evidence or []}
+        return row_fields(self) | {"evidence": self.evidence or []}
 
 
 def tags(subject: Subject) -> Tags:
@@ -83,3 +83,8 @@ def inbox(state: State, seat: str) -> list[Message]:
 def overdue(state: State, now: str) -> list[Message]:
     """List the overdue messages, longest overdue first."""
     return [m for m in map(Message.of, state.tagged(OWED)) if m.is_overdue(now)]
+
+
+def render(state: State, _changed: set[str] | None) -> Files:
+    rows = list(kept_rows(state, "message", lambda subject: Message.of(subject).describe()))
+    return {"state/messages.json": json_view("messages", rows, "message --help") if rows else None}

@@ -2,18 +2,20 @@
 
 from operator import itemgetter
 
-from ledger.features.messages import model as message
+from ledger.features.messages import model
 from ledger.features.messages.model import Message
-from ledger.kernel.model import seat
+from ledger.kernel.errors import BadInput
+from ledger.kernel.model import machine
 from ledger.kernel.names import bare_name, subject_of
 from ledger.kernel.result import Result
 from ledger.kernel.state import State, Subject
-from ledger.kernel.text import indented, one_line
+from ledger.kernel.text import Words, indented, one_line
 from ledger.kernel.values import JsonObject, present
 from ledger.service import listing, needs
-from ledger.service.answers import Answer
+from ledger.service.answers import Answer, Shown
 from ledger.service.client import Client
 from ledger.service.parameters import DURATION, EVIDENCE, FRESH, NAME, argument, option
+from ledger.service.projects import retired
 from ledger.service.table import operation
 from ledger.service.writing import Write, by_name, write_operation
 from ledger.storage.replica import clock
@@ -32,10 +34,12 @@ def message_send(write: Write, to: str, text: str, due: float | None) -> Result:
     to, client = bare_name("seat", to), write.client
     data = present(to=to, text=text, due_seconds=due)
     result = write.submit_unnamed("message.send", data)
-    if result.accepted and client.read(
-        lambda s: s.count("seat:open") and not seat.machine_of(s, to) and to != needs.founder(s)
+    if warning := not result.code and client.read(lambda s: retired(s, to), quietly=True):
+        client.notice(warning)
+    elif result.accepted and client.read(
+        lambda s: s.count("seat:open") and not machine.machine_of(s, to) and to != needs.founder(s)
     ):
-        client.notice(f"Current places no seat {to}. It is read with --as {to}.")
+        client.notice(Words("Current places no seat {to}. It is read with --as {to}.", to=to))
     return result
 
 
@@ -46,12 +50,16 @@ def message_inbox(client: Client) -> Answer:
     $ ledger message inbox --as amai
     """
     actor = client.actor
-    found = client.read(lambda state: message.inbox(state, actor))
+    found = client.read(lambda state: model.inbox(state, actor))
     rows = [
         {"subject": f"message/{each.name}", "name": each.name, **_described(each, clock.now())}
         for each in found
     ]
-    return Answer(rows, lambda: "\n".join(map(_letter, found)) or f"Nothing waits for {actor}.")
+    return Answer(
+        rows,
+        lambda: "\n".join(map(_letter, found)) or f"Nothing waits for {actor}.",
+        shown=Shown({row["subject"]: row["version"] for row in rows}, by_name=True),
+    )
 
 
 def _letter(each: Message) -> str:
@@ -75,6 +83,8 @@ def message_fulfil(write: Write, name: str, reply: str | None, evidence: list[st
 
     $ ledger message fulfil 3f9a2c71d0 "Reviewed: one index is missing" --evidence review.md
     """
+    if reply and not reply.strip():
+        raise BadInput(Words("the reply is blank. Write one, or leave it out."))
     data = present(reply=reply or None)
     return write.submit("message.fulfil", subject_of("message", name), data, evidence=evidence)
 

@@ -4,8 +4,7 @@ from ledger.features.messages.model import DECLINED, FULFILLED, SEEN, SENT, Mess
 from ledger.kernel import moments, names
 from ledger.kernel.intent import Intent
 from ledger.kernel.rules import record
-from ledger.kernel.rules.refusals import last_change, refusal
-from ledger.kernel.rules.verdict import Kind, Refusal, Verdict, edit
+from ledger.kernel.rules.verdict import Kind, Refusal, Verdict, edit, last_change, refusal
 from ledger.kernel.state import State
 from ledger.kernel.text import shown
 from ledger.kernel.values import Json
@@ -67,7 +66,7 @@ def _unless_addressed(message: Message, intent: Intent) -> Refusal | None:
 
 
 KINDS = {
-    "message.send": Kind(send, "message", "new"),
+    "message.send": Kind(send, "message", "new", stops=True),
     "message.ack": Kind(ack, "message"),
     "message.fulfil": Kind(fulfil, "message"),
     "message.decline": Kind(decline, "message", needs_why=True),

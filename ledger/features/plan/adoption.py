@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 
-from ledger.features.plan.model import goal, task
-from ledger.features.plan.views import goal as goal_view
-from ledger.features.plan.views import task as task_view
+from ledger.features.plan import model, views
 from ledger.kernel import names
 from ledger.kernel.values import Json, JsonObject, present
-from ledger.service.row_edits import RowEdit, Step, View
+from ledger.service.extension_types import RowEdit, Step, View
 
 
 def _goal(edit: RowEdit) -> Iterator[Step]:
     status = names.fold(str(edit.after.get("status", "open")))
-    data = edit.take("title", "criteria", "meta", *goal.FILING)
+    data = edit.take("title", "criteria", "meta", *model.GOAL_ORGANISING)
     if edit.added:
         edit.take("progress")
     moved = status in ("open", "closed") and edit.take("status")
@@ -25,18 +23,18 @@ def _goal(edit: RowEdit) -> Iterator[Step]:
 
 
 def _task(edit: RowEdit) -> Iterator[Step]:
-    was, owner = edit.before.get("status", task.TODO), edit.before.get("owner")
+    was, owner = edit.before.get("status", model.TODO), edit.before.get("owner")
     if edit.removed:
-        yield from [] if was in task.FINISHED else [edit.step("task.drop", {})]
+        yield from [] if was in model.FINISHED else [edit.step("task.drop", {})]
         return
-    data = edit.take("title", "goal", "after", "notes", "meta", *task.FILING)
+    data = edit.take("title", "goal", "after", "notes", "meta", *model.ORGANISING)
     if edit.added or data:
         yield edit.step("task.add" if edit.added else "task.update", data)
-    status = names.fold(str(edit.after.get("status") or task.TODO))
-    if not owner and edit.after.get("owner") and status != task.TODO:
-        owner, was = edit.take("owner")["owner"], task.IN_PROGRESS
+    status = names.fold(str(edit.after.get("status") or model.TODO))
+    if not owner and edit.after.get("owner") and status != model.TODO:
+        owner, was = edit.take("owner")["owner"], model.IN_PROGRESS
         yield edit.step("task.claim", {}, owner)
-    elif was == status == task.TODO and edit.after.get("owner") and edit.take("owner"):
+    elif was == status == model.TODO and edit.after.get("owner") and edit.take("owner"):
         yield edit.step("task.assign", {"owner": edit.after["owner"]})
     yield from _proof(edit, owner, edit.name)
     yield from _move(edit, was, status, owner, edit.name)
@@ -50,21 +48,21 @@ def _proof(edit: RowEdit, owner: Json, name: str) -> Iterator[Step]:
 
 
 def _move(edit: RowEdit, was: str, status: str, owner: Json, name: str) -> Iterator[Step]:
-    back = "task.release" if was in (task.IN_PROGRESS, task.BLOCKED) else "task.reopen"
+    back = "task.release" if was in (model.IN_PROGRESS, model.BLOCKED) else "task.reopen"
     moves: dict[str, tuple[str, JsonObject, Json]] = {
-        task.TODO: (back, {}, None),
-        task.IN_PROGRESS: ("task.claim", {}, owner),
-        task.BLOCKED: ("task.block", {}, owner),
-        task.REVIEW: ("task.done", {"review": True}, owner),
-        task.DONE: ("task.done", {}, owner),
-        task.DROPPED: ("task.drop", {}, None),
+        model.TODO: (back, {}, None),
+        model.IN_PROGRESS: ("task.claim", {}, owner),
+        model.BLOCKED: ("task.block", {}, owner),
+        model.REVIEW: ("task.done", {"review": True}, owner),
+        model.DONE: ("task.done", {}, owner),
+        model.DROPPED: ("task.drop", {}, None),
     }
-    if was == task.REVIEW:
-        moves[task.DONE] = ("task.review", {"verdict": "approve"}, None)
+    if was == model.REVIEW:
+        moves[model.DONE] = ("task.review", {"verdict": "approve"}, None)
     if status in moves:
         edit.take("status")
     if status in moves and status != was:
-        if status == task.TODO and not edit.after.get("owner"):
+        if status == model.TODO and not edit.after.get("owner"):
             edit.take("owner")
         yield edit.step(*moves[status], name)
 
@@ -78,7 +76,7 @@ def _current_task(edit: RowEdit) -> Iterator[Step]:
 
 
 VIEWS: dict[str, View] = {
-    goal_view.PATH: ("goals", _goal),
-    task_view.PLAN: ("tasks", _task),
-    task_view.CURRENT: ("seats", _current_task),
+    views.GOALS: ("goals", _goal),
+    views.PLAN: ("tasks", _task),
+    views.CURRENT: ("seats", _current_task),
 }

@@ -1,30 +1,79 @@
-"""Writes that first look at the plan: taking the next task, and replanning."""
+"""Writes that first look at the plan: assigning a task, taking the next one, and replanning."""
 
-from collections.abc import Container, Sequence
+import re
+import time
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ledger.features.plan import typos
-from ledger.features.plan.model import project, task
-from ledger.features.plan.model.task import Task
-from ledger.features.plan.parameters import split_labels
+from ledger.features.plan import model, queued_claims
+from ledger.features.plan.model import Task
 from ledger.kernel import names
 from ledger.kernel.errors import BadInput, LedgerError, NotFound
-from ledger.kernel.model import cites
-from ledger.kernel.result import Result
-from ledger.kernel.rules.refusals import what_moved
+from ledger.kernel.model import cites, project
+from ledger.kernel.model.policy import Policy
+from ledger.kernel.result import QUEUED, Result
+from ledger.kernel.rules.verdict import what_moved
 from ledger.kernel.state import State
-from ledger.kernel.text import indented, some
+from ledger.kernel.text import Words, indented, some
 from ledger.kernel.values import JsonObject
-from ledger.service import queries
+from ledger.service import projects, queries
 from ledger.service.client import Client
 from ledger.service.delivery import Delivery
+from ledger.service.projects import nearest
+from ledger.service.writing import Write
 from ledger.storage.index.reader import Reader
-from ledger.storage.replica import clock
-from ledger.sync import remote_state
+from ledger.storage.replica import clock, lock
+from ledger.sync import pending_replies, remote_state
 
+_RECENT_ENTRIES = 2000
 _FRESH_SECONDS = 5
 _LOST_A_RACE = ("taken", "bad-transition", "not-ready", "stale-plan")
+
+
+def seat_typo(state: Reader, name: str) -> str | None:
+    """Say so if no seat has this name, and it is close to that of one.
+
+    A seat is known once it is placed or has a task, or if it wrote lately.
+    """
+    if state.get(f"seat/{name}") or state.count(model.OWNED + name):
+        return None
+    query = "SELECT DISTINCT actor FROM entries WHERE seq > ?"
+    known = {actor for (actor,) in state.db.execute(query, (state.head.seq - _RECENT_ENTRIES,))}
+    known.update(state.tags(model.OWNED), (seat.name for seat in state.tagged("seat:open")))
+    meant = None if name in known else nearest(name, sorted(known))
+    return meant and Words(
+        "there is no seat {name} so far (did you mean {meant}?)", name=name, meant=meant
+    )
+
+
+def require_seat(state: Reader, name: str | None) -> None:
+    if doubt := name and seat_typo(state, name):
+        raise NotFound(doubt)
+
+
+def submit(write: Write, kind: str, subject: str, data: JsonObject, **options: Any) -> Result:
+    """As `projects.submit_with_warnings`, with warnings about the seat that a task is given to."""
+    warnings = []
+    if data.get("owner"):
+        warnings = write.client.read(lambda s: list(_about_owner(s, subject, data)), quietly=True)
+    return projects.submit_with_warnings(write, kind, subject, data, warnings=warnings, **options)
+
+
+def _about_owner(state: Reader, subject: str, data: JsonObject) -> Iterator[str]:
+    seat = data["owner"]
+    if doubt := seat_typo(state, seat) or projects.retired(state, seat):
+        yield doubt
+    known = (data.get("goal") and state.get(f"goal/{data['goal']}")) or state.get(subject)
+    name = ((known.fields if known else {}) | data).get("project")
+    if not project.is_within(name, confined_to := project.of_seat(state, seat)):
+        own = some(confined_to)
+        yield Words(
+            "{seat} works on {own}, not {name}. It is still offered this task.",
+            seat=seat,
+            own=own,
+            name=name,
+        )
 
 
 class NothingReady(NotFound):
@@ -57,7 +106,7 @@ class Filter(NamedTuple):
         """Refuse a mistyped goal or project, which would look like one with no work left."""
         if self.goal:
             queries.existing(state, f"goal/{self.goal}")
-        typos.require_project(state, self.project)
+        projects.require_project(state, self.project)
 
     def command(self) -> str:
         """What a repeat of a queued `task next --claim` is known by."""
@@ -68,7 +117,7 @@ class Filter(NamedTuple):
 def _first_ready(
     state: State, seat: str | None, wanted: Filter, passed: Container[str] = ()
 ) -> Task | None:
-    offered = filter(wanted.takes, task.ready(state, clock.now(), seat, wanted.project))
+    offered = filter(wanted.takes, model.ready(state, clock.now(), seat, wanted.project))
     return next((each for each in offered if each.subject not in passed), None)
 
 
@@ -93,13 +142,33 @@ def next_task(client: Client, wanted: Filter) -> JsonObject:
 
 
 def claim_next(client: Client, wanted: Filter, envelope: JsonObject, delivery: Delivery) -> Result:
-    """Claim the most urgent ready task.
-
-    On a follower another seat may be quicker, and then the next task is tried.
-    """
-    passed: set[str] = set()
-    actor = client.actor
+    """Claim the most urgent ready task. If another seat is quicker, the next is tried."""
+    if not delivery.dry_run:
+        queued_claims.forget(client, wanted.command())
     _sync_if_old(client, delivery)
+    return _claim_first_free(client, wanted, envelope, delivery)
+
+
+def follow_up(client: Client) -> None:
+    """For each queued claim that has lost, claim the next task. Its seat's repeat gets that one."""
+    with suppress(lock.Occupied), queued_claims.turn(client, 0):
+        for claim in queued_claims.decided(client):
+            seat, (goal, project_, labels) = client.using(actor=claim["actor"]), claim["filter"]
+            wanted = Filter(goal, project_, frozenset(labels))
+            # Only the seat itself can sign.
+            if claim["code"] in _LOST_A_RACE and seat.actor not in seat.read(Policy.read).keys:
+                pending_replies.answered(seat.replica, seat.actor, wanted.command())
+                with suppress(NothingReady):
+                    result = _claim_first_free(seat, wanted, claim["envelope"], Delivery(wait=0))
+                    asked = (seat.actor, wanted.command(), [result.id])
+                    pending_replies.leave_unanswered(seat.replica, *asked)
+
+
+def _claim_first_free(
+    client: Client, wanted: Filter, envelope: JsonObject, delivery: Delivery
+) -> Result:
+    passed: set[str] = set()
+    actor, deadline = client.actor, time.monotonic() + delivery.wait
 
     def compose(state: State) -> JsonObject | None:
         first = state.entry_by_key(actor, envelope["key"]) if envelope.get("key") else None
@@ -108,9 +177,15 @@ def claim_next(client: Client, wanted: Filter, envelope: JsonObject, delivery: D
         return envelope | {"kind": "task.claim", "subject": subject} if subject else None
 
     while True:
-        result = client.submit_from(compose, delivery._replace(repeat_as=wanted.command()))
+        left = max(0, deadline - time.monotonic())
+        result = client.submit_from(
+            compose, delivery._replace(repeat_as=wanted.command(), wait=left)
+        )
         if result is None:
             raise _nothing_ready(client, actor, wanted)
+        if result.status == QUEUED:
+            asked = {"filter": [*wanted[:2], sorted(wanted.labels)], "envelope": envelope}
+            queued_claims.remember(client, wanted.command(), asked | {"id": result.id})
         if result.code not in _LOST_A_RACE or result.subject in passed:
             return result
         passed.add(result.subject)
@@ -121,7 +196,7 @@ def _sync_if_old(client: Client, delivery: Delivery) -> None:
     replica = client.replica
     if (
         delivery.wait
-        and not client.is_writer
+        and not client.has_newest_log
         and remote_state.age_of_copy(replica) > _FRESH_SECONDS
     ):
         with suppress(LedgerError):
@@ -138,3 +213,7 @@ def replanned(client: Client, request: JsonObject) -> tuple[JsonObject, list[str
         lines = [line for name in now for line in what_moved(state, cited, [name])]
     told = [f"{subject} was planned before this:", *map(indented, lines)] if lines else []
     return request | {"cites": now | (request.get("cites") or {})}, told
+
+
+def split_labels(given: Sequence[str]) -> list[str] | None:
+    return [label for text in given for label in re.split("[,，]", text) if label] or None

@@ -2,38 +2,70 @@
 
 from collections.abc import Iterator
 
-from ledger.features.plan.model import project, task
-from ledger.kernel.rules.refusals import last_change
-from ledger.service.brief import Reading
+from ledger.features.plan import model as task
+from ledger.features.seats import activity
+from ledger.kernel.model import project
+from ledger.kernel.rules.verdict import last_change
+from ledger.kernel.text import Words, joined
+from ledger.kernel.values import present
 from ledger.service.client import Client
-from ledger.service.extension_points import Section
-from ledger.service.inverse import Changed, Inverse, undo
-from ledger.service.row_edits import RowEdit, Step, View
-from ledger.service.truncate import Part
+from ledger.service.extension_types import (
+    Changed,
+    Inverse,
+    Part,
+    Reading,
+    RowEdit,
+    Section,
+    Step,
+    View,
+    undo,
+)
+from ledger.service.needs import Need
 from ledger.storage.index.index import Index
+from ledger.storage.replica import clock
 
 
 def status(client: Client, state: Index) -> list[Section]:
     return project_status(client, state, None)
 
 
-def project_status(_client: Client, state: Index, only: str | None) -> list[Section]:
+def project_status(client: Client, state: Index, only: str | None) -> list[Section]:
     """A project's seats are those that are confined to it, or busy with one of its tasks."""
     rows, lines = {}, []
-    for seat in state.tagged("seat:open"):
-        current, projects = task.occupation(state, seat.name, only), seat.fields.get("projects", [])
+    for name, found in activity.everyone(client, state).items():
+        fields = seat.fields if (seat := state.get(f"seat/{name}")) else {}
+        current, projects = task.occupation(state, name, only), fields.get("projects", [])
         if only and only not in projects and not current:
             continue
-        rows[seat.name] = {
-            "machine": seat.fields["machine"],
+        denial = activity.standing_denial(state, found)
+        rows[name] = {
+            "machine": fields.get("machine"),
             "task": current and current.name,
             "status": current and current.status,
-            **({"projects": projects} if projects else {}),
-        }
-        doing = f": {current.name} ({current.status})" if current else ""
-        within = f" for {', '.join(projects)}" if projects else ""
-        lines.append(f"  {seat.name} on {seat.fields['machine']}{within}{doing}")
-    return [Section("seats", rows, ["Seats", *lines] if lines else [], 10)]
+            "last_active": found.last_active,
+        } | present(projects=projects or None, retired=fields.get("retired"), denial=denial)
+        place = Words("(not placed)")
+        if "retired" in fields:
+            place = Words("(retired)")
+        elif seat:
+            place = Words("on {machine}", machine=fields["machine"])
+        parts = [f"  {name} ", place]
+        if projects:
+            parts.append(Words(" for {projects}", projects=", ".join(projects)))
+        if current:
+            parts += [f": {current.name} (", Words(current.status), ")"]
+        if found.last_active:
+            parts.append(Words("; active {when}", when=clock.relative(found.last_active)))
+        else:
+            parts.append(Words("; never active"))
+        if denial:
+            parts.append(Words(", stopped for {subject}", subject=denial["subject"]))
+        lines.append(joined("", parts))
+    return [Section("seats", rows, [Words("Seats"), *lines] if lines else [], 10)]
+
+
+def needs(client: Client, state: Index, _person: str) -> Iterator[Need]:
+    return activity.needs(client, state)
 
 
 def brief(reading: Reading) -> list[Part]:
@@ -63,7 +95,7 @@ def revert(change: Changed) -> Inverse:
 
 
 def adoptable() -> dict[str, View]:
-    from ledger.features.seats.views import PATH
+    from ledger.features.seats.model import PATH
 
     return {PATH: ("seats", _steps)}
 

@@ -1,17 +1,22 @@
 """Placing, retiring and listing seats."""
 
-from ledger.features.plan import advice, lists
-from ledger.features.plan.parameters import PROJECT_NAME
 from ledger.kernel import names
 from ledger.kernel.errors import did_you_mean
-from ledger.kernel.model.machine import JOINED
-from ledger.kernel.model.seat import on_machine
+from ledger.kernel.model.machine import JOINED, on_machine
 from ledger.kernel.names import subject_of
 from ledger.kernel.result import Result
 from ledger.kernel.state import State
-from ledger.kernel.values import Json, present
+from ledger.kernel.text import one_line, some
+from ledger.kernel.values import Json, JsonObject, present
+from ledger.service import listing
+from ledger.service.answers import Answer, of_result
+from ledger.service.client import Client
 from ledger.service.parameters import META, MINOR, NAME, argument, choice, option
-from ledger.service.writing import Write, by_name, write_operation
+from ledger.service.projects import PROJECT_NAME, as_table, list_operation, submit_with_warnings
+from ledger.service.table import Operation, operation
+from ledger.service.writing import Write, write_operation
+from ledger.storage.index.index import Index
+from ledger.storage.replica import clock
 
 
 @write_operation(
@@ -43,7 +48,7 @@ def seat_place(
     """
     machine = names.name(machine, "machine")
     data = dict.fromkeys(clear) | present(machine=machine, projects=projects or None, meta=meta)
-    result = advice.submit(write, "seat.place", subject_of("seat", name), data, minor=minor)
+    result = submit_with_warnings(write, "seat.place", subject_of("seat", name), data, minor=minor)
     if result.accepted and (
         doubt := write.client.read(lambda state: _unknown_machine_warning(state, machine))
     ):
@@ -62,7 +67,82 @@ def _unknown_machine_warning(state: State, machine: str) -> str | None:
     return f"no machine called {machine} has joined the fleet yet{did_you_mean(machine, joined)}"
 
 
-seat_retire = by_name(
-    "seat.retire", "Retire a seat.", 'amai --expect 2 --why "its project has ended"'
-)
-seat_list = lists.of_fields("seat", ("machine",))
+@write_operation(NAME)
+def seat_retire(write: Write, name: str) -> Answer:
+    """Retire a seat. The answer names the work that it leaves behind.
+
+    $ ledger seat retire amai --expect 2 --why "its project has ended"
+    """
+    result = write.submit("seat.retire", subject_of("seat", name))
+    seat = names.name_of(result.subject)
+    left = (
+        {}
+        if result.code
+        else write.client.read(lambda state: _left_with(state, seat), quietly=True)
+    )
+    lines = [f"  it still has {some(found)}. {way}" for way, found in left.items() if found]
+    return of_result(result, {"left": [each for found in left.values() for each in found]}, lines)
+
+
+def _left_with(state: State, seat: str) -> dict[str, list[str]]:
+    """By the way to deal with them."""
+    from ledger.features.claims import model as claim
+    from ledger.features.messages import model as message
+    from ledger.features.plan import model as task
+
+    claims = [each.path for each in claim.live(state, clock.now()) if each.seat == seat]
+    return {
+        'Hand each on: ledger task assign NAME SEAT --why "…"': [
+            each.subject for each in state.tagged(task.held_by(seat))
+        ],
+        "Nobody will answer: ledger message list": [
+            f"message/{each.name}" for each in message.inbox(state, seat)
+        ],
+        f'Free the files: ledger claim release --seat {seat} --why "…"': list(
+            map(one_line, claims)
+        ),
+    }
+
+
+def _placed() -> Operation:
+    return list_operation("seat", ("machine",))
+
+
+_COLUMNS: listing.Columns = listing.field_columns(()) | {
+    "LAST ACTIVE": lambda row: listing.when(row["last_active"]),
+    "MACHINE": lambda row: "(retired)" if row.get("retired") else row["machine"] or "(not placed)",
+}
+
+
+@operation(*_placed().parameters)
+def seat_list(client: Client, project: str | None, everything: bool, at: str | None) -> Answer:
+    """List the seats, and whoever else holds a task, with when each was last active.
+
+    $ ledger seat list --all
+    """
+    from ledger.features.seats import activity
+
+    placed: Answer = _placed().run(client, project=project, everything=everything, at=at)
+
+    def with_presence(state: Index) -> list[JsonObject]:
+        rows = {row["name"]: row for row in placed.value}
+        found = {} if at else activity.everyone(client, state)
+        for name in found.keys() - rows.keys() if project is None else ():
+            seat = state.get(subject := f"seat/{name}")
+            known = (
+                {"version": seat.version, **seat.fields}
+                if seat
+                else {"version": 0, "machine": None}
+            )
+            rows[name] = {"subject": subject, "name": name, **known}
+        return [
+            row
+            | {"last_active": found[name].last_active if name in found else None}
+            | present(
+                denial=activity.standing_denial(state, found[name]) if name in found else None
+            )
+            for name, row in sorted(rows.items())
+        ]
+
+    rows = client.read(with_presence, quietly=True)
+    return placed._replace(value=rows, text=lambda: as_table(rows, _COLUMNS)) if rows else placed

@@ -2,8 +2,7 @@
 
 from ledger.kernel import names
 from ledger.kernel.intent import Intent
-from ledger.kernel.rules.refusals import refusal
-from ledger.kernel.rules.verdict import Kind, Verdict, edit
+from ledger.kernel.rules.verdict import Kind, Verdict, edit, refusal
 from ledger.kernel.state import State
 from ledger.kernel.text import shown
 
@@ -26,6 +25,6 @@ def retire(intent: Intent, _state: State, _now: str) -> Verdict:
 
 
 KINDS = {
-    "seat.place": Kind(place, "seat", "either", overwrites=True, may_be_minor=True),
+    "seat.place": Kind(place, "seat", "either", overwrites=True, may_be_minor=True, stops=True),
     "seat.retire": Kind(retire, "seat", overwrites=True),
 }

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ledger.frontends.cli.app import App
+from ledger.frontends.global_options import ACTOR, FOLDER, JSON
 from ledger.kernel.errors import did_you_mean
 from ledger.kernel.model import schemas
 from ledger.kernel.text import shown
@@ -27,10 +28,10 @@ def _setting(*names: str, **attributes: Any) -> click.Option:
 
 _GLOBAL = [
     _setting(
-        "-C", "folder", metavar="DIR", help="The ledger. Default: LEDGER_DIR, here, or `use`."
+        FOLDER, "folder", metavar="DIR", help="The ledger. Default: LEDGER_DIR, here, or `use`."
     ),
-    _setting("--as", "actor", metavar="SEAT", help="Who asks. Default: LEDGER_SEAT, or `use`."),
-    _setting("--json", "as_json", is_flag=True, help="Print JSON, and nothing else."),
+    _setting(ACTOR, "actor", metavar="SEAT", help="Who asks. Default: LEDGER_SEAT, or `use`."),
+    _setting(JSON, "as_json", is_flag=True, help="Print JSON, and nothing else."),
 ]
 
 

@@ -9,7 +9,7 @@ from hashlib import sha256
 
 from itsdangerous import BadSignature, TimestampSigner
 
-from ledger.admin.alerts import CONSOLE
+from ledger.alerts.alerts import CONSOLE
 from ledger.kernel.values import Json, JsonObject
 from ledger.service.client import Client
 from ledger.storage.git import files
@@ -20,8 +20,10 @@ _LIFETIMES = {"link": LINK_SECONDS, "cookie": COOKIE_SECONDS}
 
 
 class Access:
-    def __init__(self, client: Client, actor: str) -> None:
-        self._file, self._actor = client.local / CONSOLE, actor
+    def __init__(self, client: Client, actor: str | None = None) -> None:
+        """Without `actor`, it is the one as whom the console last ran."""
+        self._file = client.local / CONSOLE
+        self.actor: str = actor or self.settings.get("actor") or client.actor
         self.cookie = f"ledger-{sha256(os.fsencode(client.root)).hexdigest()[:8]}"
         """Browsers share cookies between ports, so each ledger has a name of its own."""
 
@@ -51,4 +53,4 @@ class Access:
 
     def _signer(self, use: str) -> TimestampSigner:
         secret = self.settings.get("secret") or os.urandom(32)  # With none, nobody gets in.
-        return TimestampSigner(secret, f"{use} {self._actor}", digest_method=sha256)
+        return TimestampSigner(secret, f"{use} {self.actor}", digest_method=sha256)

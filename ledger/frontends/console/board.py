@@ -17,7 +17,7 @@ ROWS = 500
 ENTRIES = 2000
 SUBJECT_ROWS = 50
 SUBJECTS_CHARACTERS = 6_000_000
-_BY_PROJECT = ("plan", "graph", "facts")
+_BY_PROJECT = ("plan", "graph", "facts", "report")
 
 
 def destination(client: Client, folder: Path) -> Path:
@@ -39,10 +39,11 @@ def _is_board(page: Path) -> bool:
 
 def snapshot(client: Client, state: Index) -> JsonObject:
     page = pages.asked(client, state, {"rows": str(ROWS)})
-    about = pages.about(page) | {"built": clock.now()}
+    about = pages.about(page, "history") | pages.about(page, "needs") | {"built": clock.now()}
     wanted = dict.fromkeys(pages.names_of_pages(), page)
     wanted["history"] = page._replace(rows=ENTRIES)
     wanted["history?rejected=1"] = page._replace(only_rejected=True)
+    wanted["graph?around=*"] = page._replace(around="*")
     for project in about["projects"]:
         wanted |= {f"{n}?project={project}": page._replace(project=project) for n in _BY_PROJECT}
     kept = {key: _read_only(each, key.partition("?")[0]) for key, each in wanted.items()}

@@ -1,14 +1,16 @@
 """The one HTML document, for the console and the board alike. It loads nothing else."""
 
+import re
 from base64 import b64encode
 from hashlib import sha256
 from pathlib import Path
 from string import Template
 
 from ledger.kernel.values import Json, encode
+from ledger.service import catalogue
 
 MARK = '<meta name="generator" content="git-ledger board">'
-_SCRIPTS = ("words", "dom", "graph", "panels", "forms", "source", "app")
+_SCRIPTS = ("words", "dom", "graph", "panels", "forms", "source", "place", "tools", "app")
 _NOT_MARKUP = {ord(character): f"\\u{ord(character):04x}" for character in "<>&\u2028\u2029"}
 
 
@@ -19,6 +21,7 @@ def html(snapshot: Json = None) -> str:
         policy=policy(is_live=snapshot is None),
         style=_static("console.css"),
         script=_script(),
+        messages=encode(_messages()).translate(_NOT_MARKUP),
         data=encode(snapshot).translate(_NOT_MARKUP),
     )
 
@@ -31,6 +34,15 @@ def policy(*, is_live: bool) -> str:
         + "; connect-src 'self'"
         * is_live
     )
+
+
+def phrases() -> list[str]:
+    """The English of all that the scripts say."""
+    return re.findall(r'\b_\("([^"]+)"\)', _script())
+
+
+def _messages() -> dict[str, str]:
+    return {each: catalogue.messages("zh").get(each, each) for each in phrases()}
 
 
 def _script() -> str:

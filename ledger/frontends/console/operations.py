@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ledger.kernel.errors import BadInput
-from ledger.kernel.model import seat
+from ledger.kernel.model import machine
 from ledger.kernel.text import some
 from ledger.kernel.values import JsonObject, present
 from ledger.service.answers import Answer
@@ -38,8 +38,8 @@ def serve(
         raise BadInput("the console needs git-ledger's console extra: pip install '.[console]'")
     from ledger.frontends.console.access import Access
 
-    client = client.using(actor=client.actor)
-    access = Access(client, client.actor)
+    access = Access(client, None if link or revoke else client.actor)
+    client = client.using(actor=access.actor)
     if revoke:
         access.revoke()
         return Answer({"status": "ok"}, "Everyone is signed out. A new link: ledger serve --link")
@@ -76,7 +76,7 @@ def _invitation(client: Client, link: str) -> Answer:
 
 
 def _warn_of_agents(client: Client) -> None:
-    here = seat.on_machine(client.machine)
+    here = machine.on_machine(client.machine)
     placed = client.read(lambda state: {each.name for each in state.tagged(here)}, quietly=True)
     if seats := sorted(placed | location.wired_actors() - {client.actor}):
         client.notice(
@@ -86,7 +86,7 @@ def _warn_of_agents(client: Client) -> None:
 
 
 @operation(
-    option("--out --output -o DIR", "The folder for index.html.", PATH, required=True),
+    option("--out -o DIR", "The folder for index.html.", PATH, required=True),
     FRESH,
     local=True,
 )

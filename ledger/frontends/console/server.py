@@ -13,7 +13,7 @@ from ledger.frontends.console.access import Access
 from ledger.frontends.console.web import Console
 from ledger.kernel.errors import BadInput, LedgerError
 from ledger.service.client import Client
-from ledger.sync import freshness, remote_state
+from ledger.sync import reading, remote_state
 
 _LOOK_SECONDS = 2
 _WATCHED_SECONDS = 10
@@ -36,7 +36,7 @@ def serve(
         if not address.is_loopback:
             client.notice("this port is plain HTTP. Keep it to a private network that encrypts.")
         console, stopped = Console(client, access, origins), threading.Event()
-        access.save(address=origins[0])
+        access.save(address=origins[0], actor=access.actor)
         ready()
         threading.Thread(target=_keep_fresh, args=(client, console, stopped), daemon=True).start()
         config = uvicorn.Config(
@@ -71,4 +71,4 @@ def _keep_fresh(client: Client, console: Console, stopped: threading.Event) -> N
         is_watched = time.monotonic() - console.watched_at < _WATCHED_SECONDS
         with suppress(LedgerError, OSError):
             if is_watched or remote_state.age_of_copy(client.replica) > _UNWATCHED_FETCH_SECONDS:
-                freshness.refresh_and_deliver(client.replica)
+                reading.refresh(client.replica)

@@ -23,23 +23,21 @@ from ledger.frontends.console import document, pages
 from ledger.frontends.console.access import COOKIE_SECONDS, Access
 from ledger.kernel import limits
 from ledger.kernel.errors import BadInput, LedgerError, NotFound
+from ledger.kernel.text import Words, some
 from ledger.kernel.values import Json, JsonObject, encode
-from ledger.service import queries, table
+from ledger.service import panels, queries, sentences, table
 from ledger.service.answers import of_error
 from ledger.service.client import Client
+from ledger.service.panels import Card, Cell
 from ledger.storage.git.refs import MAIN
 from ledger.storage.index.index import Index
 from ledger.storage.replica.reporter import Reporter
-from ledger.sync import remote_state
+from ledger.sync import freshness, pending_replies, remote_state
 
 T = TypeVar("T")
 _TICK_SECONDS = 20
 """What expires or falls due is seen within this long, although nothing was written."""
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_SIGN_IN = (
-    "Sign in with a new link. On the console's machine, run: ledger serve --link\n\n"
-    "请用新的链接登录。在运行控制台的机器上执行：ledger serve --link\n"
-)
 
 
 class _Notices(Reporter):
@@ -69,7 +67,7 @@ class Console:
         ]
         self.app = Starlette(
             routes=routes,
-            middleware=[Middleware(_Gate, access, origins), Middleware(GZipMiddleware)],
+            middleware=[Middleware(_Gate, access, origins, self._html), Middleware(GZipMiddleware)],
             exception_handlers={LedgerError: _failed},
         )
 
@@ -79,7 +77,7 @@ class Console:
 
     def _sign_in(self, request: Request) -> Response:
         if not self._access.admits("link", request.query_params.get("token")):
-            return PlainTextResponse(_SIGN_IN, 401)
+            return HTMLResponse(self._html, 401)
         address = self._access.settings["address"]
         response = RedirectResponse("/", 303)
         response.set_cookie(
@@ -96,32 +94,41 @@ class Console:
         """A word that changes whenever a page might. It opens neither the index nor git."""
         self.watched_at = time.monotonic()
         marks: list[object] = [self._replica.refs.read(MAIN), time.time() // _TICK_SECONDS]
-        for name in ("outbox", remote_state.BACKUP_FAILURE):
+        marks.append(bool(freshness.unconfirmed(self._replica.git_dir)))
+        rejected = pending_replies.rejections_folder(self._replica, self._actor)
+        for name in ("outbox", remote_state.BACKUP_FAILURE, rejected):
             with suppress(OSError):
                 marks.append((self._replica.local / name).stat().st_mtime_ns)
         return _json({"pulse": str(marks)})
 
     def _page(self, request: Request) -> Response:
         def answer(client: Client, state: Index) -> JsonObject:
+            name = request.query_params.get("name", "needs")
             page = pages.asked(client, state, request.query_params)
-            found = pages.panels_of(page, request.query_params.get("name", "needs"))
-            return {"about": pages.about(page), "panels": found}
+            found = {"about": pages.about(page, name)}
+            try:
+                return found | {"panels": pages.panels_of(page, name)}
+            except (NotFound, BadInput) as error:
+                return found | _in_words(error)
 
-        return _json(self._read(answer))
+        found = self._read(answer)
+        return _json(found, 200 if "panels" in found else 404)
 
     async def _call(self, request: Request) -> Response:
         body = b""
         async for piece in request.stream():
             if len(body := body + piece) > 2 * limits.INTENT_BYTES:
-                raise BadInput(f"that is over {limits.INTENT_BYTES // 1024} KiB. Shorten the text.")
+                most = limits.INTENT_BYTES // 1024
+                raise BadInput(Words("that is over {most} KiB. Shorten the text.", most=most))
         try:
             asked = json.loads(body)
             name, arguments = str(asked["operation"]), {**asked["arguments"]}
         except (ValueError, KeyError, TypeError, RecursionError):
             raise BadInput("send JSON with an operation and its arguments") from None
-        return _json(await run_sync(self._run, name, arguments))
+        return _json(await run_sync(self._run, name, arguments, bool(asked.get("edited"))))
 
-    def _run(self, name: str, arguments: JsonObject) -> JsonObject:
+    def _run(self, name: str, arguments: JsonObject, is_edited: bool) -> JsonObject:
+        """`is_edited`: it was sent before in other words, and no answer came."""
         if name not in pages.offered():
             raise BadInput("the console does not offer that. Use the command line.")
         operation, notices = table.named(name), _Notices()
@@ -132,7 +139,13 @@ class Console:
         if "key" not in operation.input["properties"]:
             arguments.pop("key", None)
         with self._one_write, closing(Client(self._replica.root, self._actor, notices)) as client:
-            return {"answer": table.call(client, operation, arguments), "notices": notices.said}
+            if is_edited and (earlier := _arrived(client, str(arguments.get("key")))):
+                return {"earlier": pages.as_json(earlier)}
+            answer = table.call(client, operation, arguments)
+            found = {"answer": answer, "notices": pages.as_json(notices.said + _repeats(answer))}
+            if name == "receipt":  # Reading a rejection dismisses it, and is no failure.
+                return found | {"answer": {"status": "ok"}}
+            return found | client.read(lambda state: _refusal(state, answer), quietly=True)
 
     def _record(self, request: Request) -> Response:
         """As plain text, a picture or a download, and never as a page."""
@@ -157,8 +170,8 @@ class Console:
 class _Gate:
     """Refuses another Host, another origin and anyone not signed in, and sets strict headers."""
 
-    def __init__(self, app: ASGIApp, access: Access, origins: Collection[str]) -> None:
-        self._app, self._access, self._origins = app, access, origins
+    def __init__(self, app: ASGIApp, access: Access, origins: Collection[str], html: str) -> None:
+        self._app, self._access, self._origins, self._html = app, access, origins, html
         self._hosts = {origin.partition("://")[2] for origin in origins}
         self._headers = {
             "Content-Security-Policy": f"{document.policy(is_live=True)}; frame-ancestors 'none'",
@@ -185,14 +198,45 @@ class _Gate:
             return PlainTextResponse("Only the console's own page may ask that.\n", 403)
         cookie = request.cookies.get(self._access.cookie)
         if request.scope["path"] != "/sign-in" and not self._access.admits("cookie", cookie):
-            return PlainTextResponse(_SIGN_IN, 401)
+            # The document holds no data. It says how to sign in, and keeps the address for then.
+            return HTMLResponse(self._html if request.scope["path"] == "/" else "", 401)
         return None
+
+
+def _arrived(client: Client, key: str) -> Card | None:
+    """The write that was sent under this key, if it is queued or accepted."""
+    queued = [each for each in client.pending() if (each.actor, each.key) == (client.actor, key)]
+
+    def look(state: Index) -> Card | None:
+        entry = state.entry_by_key(client.actor, key)
+        intent = entry.intent if entry else next(iter(queued), None)
+        return intent and Card(Cell(sentences.of_intent(state, intent)), [], panels.written(intent))
+
+    return client.read(look, quietly=True)
+
+
+def _repeats(answer: Json) -> list[str]:
+    """After a redaction: the other entries that hold the same text."""
+    seqs = (
+        some([f"#{seq}" for seq in answer.get("also_in", ())]) if isinstance(answer, dict) else ""
+    )
+    return [Words("Some of the same words are also in {seqs}.", seqs=seqs)] if seqs else []
+
+
+def _refusal(state: Index, answer: Json) -> JsonObject:
+    is_rejected = isinstance(answer, dict) and answer.get("status") == "rejected"
+    entry = state.entry(answer["seq"] or 0) if is_rejected else None
+    return {"said": pages.as_json(sentences.of_refusal(state, entry))} if entry else {}
+
+
+def _in_words(error: LedgerError) -> JsonObject:
+    return of_error(error) | {"said": pages.as_json(sentences.of_error(error))}
 
 
 def _failed(_request: Request, error: Exception) -> Response:
     assert isinstance(error, LedgerError)
     status = 404 if isinstance(error, NotFound) else 400 if isinstance(error, BadInput) else 503
-    return _json(of_error(error), status)
+    return _json(_in_words(error), status)
 
 
 def _json(value: Json, status: int = 200) -> Response:

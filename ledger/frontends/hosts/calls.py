@@ -1,100 +1,139 @@
-"""A tool call as the hosts describe it: what it would write, and whether it is an action at all.
+"""A host's tool call, read into the action that the gate rules on.
 
-Claude Code and Codex share one shape. Hermes has another, which our OpenClaw plugin uses too.
+A tool that the host's module does not list is gated, and is read by the shape of its input.
 """
 
 import os
 import re
 from collections.abc import Iterator
 
-TYPE_CHECKING = False  # As typing's, which the agent hook does without.
-if TYPE_CHECKING:
-    from ledger.kernel.values import Json, JsonObject
+from ledger.frontends.hosts.host import Event, Host
+from ledger.gate.ruling import Action
+from ledger.kernel.light_typing import Any
 
-EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-SHELL = "Bash"
-_EDITORS = (*EDITORS, "write_file", "patch", "write", "edit")
-_SHELLS = (SHELL, "terminal", "exec")
-_ONLY_READING = frozenset(
-    [
-        "Read",
-        "Glob",
-        "Grep",
-        "LS",
-        "WebSearch",
-        "TodoWrite",
-        "ToolSearch",
-        "AskUserQuestion",
-        "read_file",
-        "search_files",
-        "web_search",
-        "todo",
-        "clarify",
-        "skill_view",
-        "skills_list",
-        "session_search",
-        "tool_search",
-        "tool_describe",
-        "read",
-        "memory_search",
-        "memory_get",
-        "session_status",
-    ]
-)
-_OUR_TOOL = r"(?:mcp__?)?ledger__?(\w+)"
-_READINGS = ("news", "brief", "show", "why", "fact_get")
+_PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "file")
+_OUTPUT_KEYS = ("output_path", "outputPath", "output_file", "out_dir", "save_path", "destination")
+_FOLDER_KEYS = ("workdir", "dir_path", "directory", "cwd")
+_OLD_TEXT_KEYS = ("old_string", "old_text", "oldText", "old_str", "instruction")
+_WRITING_WORDS = ("write", "edit", "create", "move", "rename", "delete", "patch", "replace", "save")
+_ONLY_LOOKING = ("list", "poll", "log", "wait", "kill")
+"""The `action`s of a tool for background processes that send them nothing."""
+_PATCH_HEADER = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+_PATCH_MOVE = r"(?m)^\*\*\* Move File:(.+?)->(.+)$"
+_DIFF_HEADER = r"(?m)^(?:\+\+\+ b|--- a)/([^\t\n]+)"
+_LONGEST_PATH_BYTES, _LONGEST_NAME_BYTES, _DEEPEST_PATH = 4096, 255, 256
 
 
-class ToolCall:
-    def __init__(self, event: "JsonObject") -> None:
-        if not isinstance(given := event.get("tool_input"), dict):
-            raise ValueError("its input has no tool_input")
-        self.tool, self.given = str(event.get("tool_name")), given
-        self._here = os.path.join(str(event.get("cwd") or "."), str(given.get("workdir") or ""))
-        self._command = str(given.get("command"))
+def action(event: Event, host: Host) -> Action:
+    if (given := event.get("tool_input")) is None or "tool_name" not in event:
+        raise ValueError("its input has no tool_name and tool_input")
+    tool, given = str(event["tool_name"]), given if isinstance(given, dict) else {"command": given}
+    if word := _our_tool(tool, host, event):
+        return Action(is_harmless=True, ledger_words=[word])
+    if tool in host.harmless or (tool == "process" and given.get("action") in _ONLY_LOOKING):
+        return Action(is_harmless=True)
+    here = os.path.join(event["cwd"], *_texts_under(given, _FOLDER_KEYS)[:1])
+    if tool in host.shells and isinstance(given.get("command"), str):
+        return _with_real_paths(_command(given["command"], here))
+    if tool in host.editors:
+        texts = _edited(given, host.edited_file(tool, given))
+        texts = [(path and _from(here, path), text) for path, text in texts]
+        return _with_real_paths(Action(texts, [path for path, _ in texts if path], only_edits=True))
+    writes = any(word in tool.lower() for word in _WRITING_WORDS)
+    keys = (*_OUTPUT_KEYS, *(*_PATH_KEYS, "source") * writes)
+    written = [_from(here, path) for path in _texts_under(given, keys) if "\n" not in path]
+    for command in _texts_under(given, ("command", "data") if tool == "process" else ("command",)):
+        written += _command(command, here).written
+    texts = [("", "\n".join(_leaves(given, _OLD_TEXT_KEYS)))]
+    return _with_real_paths(Action(texts, written, runs=tool in (*host.shells, *host.code_runners)))
 
-    def written(self) -> list[str]:
-        """The files that it plainly writes."""
-        if self.tool in _SHELLS:
-            from ledger.frontends.hosts import shell
 
-            return shell.written(self._command, self._here)
-        paths = [self.given.get(key) for key in ("file_path", "notebook_path", "path")]
-        if self.tool in ("apply_patch", "patch"):
-            header = r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
-            paths += re.findall(header, self.text, re.MULTILINE)
-        elif self.tool not in _EDITORS:
-            return []
-        return [
-            os.path.join(self._here, os.path.expanduser(p)) for p in paths if isinstance(p, str)
-        ]
+def may_touch_wiring(action: Action, host: Host) -> bool:
+    """A quick look, which spares most edits the imports of `own_wiring`."""
+    parts = {part for name in host.wiring_files for part in name.split("/")} | {"settings.json"}
+    lower = map(str.casefold, action.written)
+    return any(os.path.basename(path) in parts or "/git-ledger" in path for path in lower)
 
-    @property
-    def text(self) -> str:
-        return "\n".join(_leaves(self.given))
 
-    def to_ledger(self) -> str | None:
-        """The first word of what it asks of the ledger, if it does that and nothing else."""
-        if "ledger" in self.tool and (ours := re.fullmatch(_OUR_TOOL, self.tool)):
-            return ours[1]
-        if self.tool in _SHELLS and "ledger" in self._command:
-            from ledger.frontends.hosts import shell
-
-            return shell.lone_ledger_command(self._command)
+def _our_tool(tool: str, host: Host, event: Event) -> str | None:
+    """Where one `_` joins the names, another server's may start as ours does."""
+    context = event.get("mcp_context")
+    if isinstance(context, dict) and context.get("server_name") != "ledger":
         return None
-
-    @property
-    def is_harmless(self) -> bool:
-        return self.tool in _ONLY_READING or self.to_ledger() is not None
-
-    @property
-    def is_reading(self) -> bool:
-        return self.to_ledger() in _READINGS
+    return next((tool[len(start) :] for start in host.our_tools if tool.startswith(start)), None)
 
 
-def _leaves(value: "Json") -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    else:
-        yield str(value)
+def _command(command: str, here: str) -> Action:
+    """With the files of a patch that it carries for `apply_patch`, `git apply` or `patch`."""
+    from ledger.frontends.hosts import programs
+
+    found, patched = programs.action(command, here), []
+    if not found.is_harmless and ("\n*** " in command or "\n+++ " in command):
+        if re.search(r"(?m)(?:^|[;&|(] *)(?:apply_?patch|patch|git apply)\b", command):
+            patched = re.findall(_PATCH_HEADER, command) + re.findall(_DIFF_HEADER, command)
+        if moved := re.match(r"cd +([^\s;&]+) *&&", command):
+            here = _from(here, moved[1].strip("'\""))
+    return found._replace(written=[*found.written, *(_from(here, p.strip()) for p in patched)])
+
+
+def _from(here: str, path: str) -> str:
+    """OpenClaw's tools take `@src/a.py` for `src/a.py`, unless there is such a folder."""
+    if path.startswith("@") and not os.path.lexists(os.path.join(here, path.partition("/")[0])):
+        path = path[1:]
+    return os.path.join(here, os.path.expanduser(path))
+
+
+def _texts_under(given: Event, keys: tuple[str, ...]) -> list[str]:
+    return [given[key] for key in keys if given.get(key) and isinstance(given[key], str)]
+
+
+def _edited(given: Event, path: str | None) -> list[tuple[str, str]]:
+    """Each file of an edit or a patch, with its new text."""
+    text = "\n".join(_leaves(given, (*_OLD_TEXT_KEYS, *_PATH_KEYS)))
+    path = path or next(iter(_texts_under(given, _PATH_KEYS)), "")
+    pieces = [] if path and "patch" not in given else re.split(_PATCH_HEADER, text)[1:]
+    moves = re.findall(_PATCH_MOVE, str(given["patch"])) if "patch" in given else []
+    return [
+        *(
+            (file.strip(), "\n".join(re.findall(r"(?m)^\+(.*)", body)))
+            for file, body in zip(pieces[::2], pieces[1::2], strict=True)
+        ),
+        *((file.strip(), "") for pair in moves for file in pair),
+    ] or [(path, text)]
+
+
+def _with_real_paths(action: Action) -> Action:
+    """A path that no file can have is left out, and all else of the action is still judged."""
+    real = {path: _real(path) for path in action.written}
+    odd = [f"no file can be called {path[:80]!a}" for path, found in real.items() if not found]
+    return action._replace(
+        texts=[(real.get(path, path), text) for path, text in action.texts],
+        written=list(filter(None, real.values())),
+        faults=odd,
+    )
+
+
+def _real(path: str) -> str:
+    try:
+        if len(os.fsencode(path)) > _LONGEST_PATH_BYTES:
+            return ""
+        parts = os.fsencode(real := os.path.realpath(path)).split(b"/")
+    except (OSError, ValueError):
+        return ""
+    return (
+        real if len(parts) <= _DEEPEST_PATH and max(map(len, parts)) <= _LONGEST_NAME_BYTES else ""
+    )
+
+
+def _leaves(value: Any, but: tuple[str, ...]) -> Iterator[str]:
+    """Each with the keys that it stands under, which may be a fact's name."""
+    waiting = [("", value)]
+    while waiting:
+        key, value = waiting.pop()
+        if isinstance(value, dict):
+            inner = [(f"{key[-80:]}.{k}", item) for k, item in value.items() if k not in but]
+            waiting += reversed(inner)
+        elif isinstance(value, list):
+            waiting += ((key, item) for item in reversed(value))
+        else:
+            yield f"{key}:\t{value}" if len(text := str(value)) < 200 and "\n" not in text else text

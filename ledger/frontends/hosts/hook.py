@@ -1,195 +1,134 @@
-"""What an agent's host calls: `guard agent` before each action, and `guard brief` at the start.
+"""What an agent's host calls: `guard brief` at a start, and `guard agent` at every other event.
 
-It runs before many actions of every agent, so each import here is paid for often.
-Whatever goes wrong is told, and lets the agent go on.
+It runs before every action of every agent, so each import here is paid for often.
 """
+
+from __future__ import annotations
 
 import json
 import os
 import sys
-from contextlib import closing
-from functools import partial
-from pathlib import Path
 
-from ledger.features.importers.state import copies
-from ledger.features.news import cache, stop
-from ledger.features.news.unread import consult
-from ledger.frontends.hosts import edit_guard
-from ledger.frontends.hosts.all_clear import AllClear, look_at
-from ledger.frontends.hosts.calls import ToolCall
-from ledger.kernel import names
-from ledger.kernel.text import printable
-from ledger.kernel.values import JsonObject
-from ledger.storage.git.refs import MAIN
-from ledger.storage.index.index import Index
-from ledger.storage.replica import location
-from ledger.storage.replica.replica import Replica
-from ledger.sync import freshness, pending_replies, remote_state
+from ledger.frontends.hosts import calls
+from ledger.frontends.hosts import host as hosts
+from ledger.frontends.hosts.host import AFTER_TOOL, BEFORE_TOOL, PROMPT, START, STOP, Event, Host
+from ledger.kernel.light_typing import TYPE_CHECKING
 
-_DENY = 2
-_CLEAR_SECONDS = 300
-_ROOM_CHARACTERS = 8000
-"""Under the 10,000 that Claude Code, Codex and Hermes take from a hook."""
+if TYPE_CHECKING:
+    from ledger.gate.snapshots import Caller
+
+Said = tuple[bool, str, str]
+"""Whether it denies, the words for the model, and those for the person too."""
+_NOTHING = (False, "", "")
 
 
-class Hook:
-    """One call from a host, with the event that it wrote to standard input."""
-
-    def __init__(self, event: JsonObject, folder: str | None, actor: str | None) -> None:
-        self.event, self._folder, self._actor = event, folder, actor
-        named = actor or os.environ.get("LEDGER_SEAT") or location.remembered("actor")
-        self.seat = named and names.name(named, "actor")
-        self.name = str(event.get("hook_event_name", "PreToolUse"))
-        self.extra = event["extra"] if isinstance(event.get("extra"), dict) else event
-        self.session = f"session {event.get('session_id') or ''}"
-        self.reader = (
-            f"{self.session} {event['agent_id']}" if event.get("agent_id") else self.session
-        )
-
-    def before_action(self) -> int:
-        call = ToolCall(self.event)
-        paths = [Path(os.path.realpath(path)) for path in call.written()]
-        if objection := next(filter(None, map(edit_guard.protected, paths)), None):
-            return self._deny(objection)
-        turn = self.extra.get("turn_id") or self.extra.get("prompt_id")
-        action = stop.Action(
-            *(self.reader, self.session, turn and str(turn), call.text),
-            *(call.is_harmless, call.is_reading, self.name == "PreToolUse"),
-        )
-        with closing(Replica(location.find(self._folder))) as replica:
-            warning = freshness.refresh(replica)
-
-            def look(state: Index) -> str | stop.Ruling:
-                if objection := paths and edit_guard.objection(replica, state, paths, self.seat):
-                    return objection
-                rule = partial(stop.rule_on, action=action)
-                return (
-                    consult(replica, state, self.seat, rule)
-                    if self.seat
-                    else stop.Ruling(False, [])
-                )
-
-            found = replica.read(look, quietly=True)
-            if found == stop.Ruling(False, []) and not warning:
-                self._note_all_clear(replica)
-        if isinstance(found, str):
-            return self._deny(found, warning)
-        if found.denies:
-            return self._deny(self._news(replica, found.rows, stops=True), warning)
-        return self._tell(self._news(replica, found.rows), warning)
-
-    def _note_all_clear(self, replica: Replica) -> None:
-        """It looks again, since the first look may have changed the files that a note lists."""
-        files = [location.uses_file(), copies.list_file(replica), replica.git_dir / "config"]
-        files += [replica.git_dir / name for name in (MAIN, "packed-refs")]
-        files += [replica.local / remote_state.HUB]
-        if self.seat:
-            files += [cache.file_of(replica.local, self.seat)]
-            files += [pending_replies.rejections_folder(replica, self.seat)]
-        seen, main = look_at(map(str, files)), replica.refs.read(MAIN)
-
-        def guarded(state: Index) -> list[str] | None:
-            unread = self.seat and consult(
-                replica, state, self.seat, lambda u: u.items(self.reader)
-            )
-            is_clear = state.commit == main and not unread
-            return edit_guard.guarded(replica, state, self.seat) if is_clear else None
-
-        if (parts := replica.read(guarded, quietly=True)) is not None:
-            seconds = min(freshness.seconds_until_due(replica), _CLEAR_SECONDS)
-            AllClear(self.event, self._folder, self._actor).save(seen, parts, seconds)
-
-    def before_turn(self) -> int:
-        with closing(Replica(location.find(self._folder))) as replica:
-            warning, seat = freshness.refresh(replica), self.seat
-            begin = partial(stop.begin_turn, reader=self.reader)
-            rows = seat and replica.read(lambda s: consult(replica, s, seat, begin), quietly=True)
-        return self._tell(self._news(replica, rows or []), warning)
-
-    def brief(self) -> str:
-        """Only a context that truly starts empty forgets what it was shown."""
-        from ledger.features.news.unread import Unread
-        from ledger.service import table
-        from ledger.service.client import Client
-
-        def announce(unread: Unread) -> None:
-            unread.enter({self.reader, self.session})
-            unread.announce(self.reader)
-
-        is_first = self.extra.get("is_first_turn") and self.extra.get("platform") != "subagent"
-        is_new = bool(is_first) or self.event.get("source") in ("startup", "clear")
-        with closing(Client(self._folder, self.seat)) as client:
-            warning = freshness.refresh(client.replica)
-            client.read(lambda s: consult(client.replica, s, client.actor, announce), quietly=True)
-            answer = table.named("brief").call(client, {"new_context": is_new})
-            return "\n".join(
-                filter(None, [answer and answer.json["text"], warning and f"Warning: {warning}"])
-            )
-
-    def _news(self, replica: Replica, rows: list[JsonObject], *, stops: bool = False) -> str:
-        if not rows:
-            return ""
-        from shlex import join
-        from shutil import which
-
-        from ledger.features.news.rows import in_words
-
-        program = ["ledger"] if which("ledger") else [sys.executable, "-P", "-m", "ledger"]
-        command = join([*program, "-C", str(replica.root), "--as", str(self.seat), "news"])
-        told = in_words(rows, _ROOM_CHARACTERS, command)
-        if not stops:
-            return f"The ledger has news for {self.seat}:\n{told}\nTo mark it read: {command}"
-        return (
-            f"The ledger stopped this action: something that {self.seat} relies on has changed.\n"
-            f"{told}\nRun this on its own, or call the ledger's `news` tool. Then check that your "
-            f"plan still holds, and go on.\n{command}"
-        )
-
-    def _deny(self, reason: str, warning: str | None = None) -> int:
-        said = printable(f"Warning: {warning}\n{reason}" if warning else reason)
-        if self.name == "pre_tool_call":
-            print(json.dumps({"action": "block", "message": said}))
-            return 0
-        print(said, file=sys.stderr)
-        return _DENY
-
-    def _tell(self, news: str, warning: str | None) -> int:
-        if said := printable("\n".join(filter(None, [news, warning and f"Ledger: {warning}"]))):
-            output = {"hookEventName": self.name, "additionalContext": said}
-            shown = {"systemMessage": f"Ledger: {warning}"} if warning else {}
-            print(json.dumps({"hookSpecificOutput": output} | shown))
-        return 0
+def run(word: str, folder: str | None, actor: str | None, host_name: str | None) -> int:
+    """`guard WORD`. A failure stops nothing, and is told."""
+    event: Event = {}
+    host = hosts.named(host_name or "claude")
+    try:
+        event = _event(is_needed=word == "agent")
+        name = str(event.get("hook_event_name"))
+        if not host_name and name in hosts.PluginHost.events:
+            host = hosts.named("hermes")
+        event["agent_id"] = host.subagent(event)
+        event["cwd"] = os.path.abspath(host.working_folder(event))
+        if host_name and os.path.isdir(project := host.project() or ""):
+            os.chdir(project)
+        moment = START if word == "brief" else host.events.get(name, BEFORE_TOOL)
+        said = _Hook(host, event, folder, actor).at(moment)
+    except Exception as error:
+        what = "The ledger gave no brief" if word == "brief" else "The gate did not check this call"
+        said = (False, f"{what}: {error}", f"{what}: {error}")
+    return _answer(host, event, said, word)
 
 
-def _event(given: bytes, *, is_needed: bool) -> JsonObject:
-    if not given.strip() and is_needed:
+class _Hook:
+    def __init__(self, host: Host, event: Event, folder: str | None, actor: str | None) -> None:
+        self._host, self._event, self._given = host, event, (folder, actor)
+
+    def at(self, moment: str) -> Said:
+        if moment == BEFORE_TOOL:
+            if not (said := self._before_tool())[0]:
+                self._host.passed(self._event)
+            return said
+        if moment == START:
+            return self._start()
+        if moment == AFTER_TOOL:
+            from ledger.frontends.hosts import held_words
+
+            return False, held_words.take(self._event), ""
+        if moment == STOP and self._host.was_asked(self._event):
+            return _NOTHING
+        from ledger.gate import judge
+
+        _, text, warning, ruling = judge.news_for(self._caller(), only_if_it_stops=moment == STOP)
+        if moment == STOP and ruling.notes:
+            self._host.note_asked(self._event)
+            return True, f"Do not end your turn yet.\n{text}", warning
+        return False, text, warning
+
+    def _before_tool(self) -> Said:
+        action = calls.action(self._event, self._host)
+        if calls.may_touch_wiring(action, self._host):
+            from ledger.frontends.hosts import own_wiring
+
+            if objection := own_wiring.objection(action, self._host, self._caller()):
+                return True, objection, ""
+        from ledger.gate import judge
+
+        return judge.judge(action, self._caller())[:3]
+
+    def _start(self) -> Said:
+        from ledger.gate import starting
+
+        host, event, caller = self._host, self._event, self._caller()
+        source = host.source(event)
+        with starting.Start(caller, source) as start:
+            if event.get("session_id"):
+                start.note_agent(lambda: host.mark(event))
+            if not host.takes_words(event):
+                return _NOTHING
+            if source:
+                return False, start.brief(is_read=host.keeps_brief(event)), ""
+        return self.at(PROMPT)
+
+    def _caller(self) -> Caller:
+        from ledger.gate.sessions import key_of
+        from ledger.gate.snapshots import Caller
+
+        session, subagent = (str(self._event.get(key) or "") for key in ("session_id", "agent_id"))
+        return Caller(*self._given, key_of(session, subagent), key_of(session), self._event["cwd"])
+
+
+def _event(*, is_needed: bool) -> Event:
+    given = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+    if is_needed and (not given or given.isspace()):
         raise ValueError("it reads a tool call, as JSON, from standard input")
     try:
-        event = json.loads(given.strip() or "{}")
+        event = json.loads(given.decode(errors="replace").strip() or "{}")
     except ValueError as error:
         raise ValueError(f"its input is not JSON: {error}") from None
     return event if isinstance(event, dict) else {}
 
 
-def guard_agent(given: bytes, folder: str | None, actor: str | None) -> int:
-    try:
-        hook = Hook(_event(given, is_needed=True), folder, actor)
-        return hook.before_turn() if hook.name == "UserPromptSubmit" else hook.before_action()
-    except Exception as error:
-        warning = printable(f"ledger guard agent did not check this call: {error}")
-        print(warning, file=sys.stderr)
-        print(json.dumps({"systemMessage": warning}))
+def _answer(host: Host, event: Event, said: Said, word: str) -> int:
+    if not said[1]:
         return 0
+    from ledger.kernel.text import printable
 
+    text, warning = map(printable, said[1:])
+    if said[0]:
+        return host.deny(text)
+    name = str(event.get("hook_event_name"))
+    if word == "brief" and host.plain_brief and not event.get("agent_id"):
+        print(text)
+        return 0
+    if name in host.drops_words:
+        from ledger.frontends.hosts import held_words
 
-def guard_brief(given: bytes, folder: str | None, actor: str | None) -> int:
-    """A brief that fails becomes the context instead, so that the agent knows that it has none."""
-    event: JsonObject = {}
-    try:
-        event = _event(given, is_needed=False)
-        text = Hook(event, folder, actor).brief()
-    except Exception as error:
-        text = f"The ledger gave no brief: {error}"
-    is_hermes = event.get("hook_event_name") == "pre_llm_call"
-    print(json.dumps({"context": printable(text)}) if is_hermes else printable(text))
+        held_words.hold(event, text)
+    host.tell(event, text, warning)
+    if warning and word == "agent":
+        print(warning, file=sys.stderr)
     return 0

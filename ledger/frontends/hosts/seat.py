@@ -3,13 +3,20 @@
 import os
 from pathlib import Path
 
+from ledger.frontends.hosts.wiring import PASSED_ON
 from ledger.kernel.errors import BadInput
 from ledger.kernel.text import one_line
-from ledger.storage.replica import location
+from ledger.service import own_name
+from ledger.storage.replica import agent, location
 
 
 def for_server(folder: str | None, actor: str | None) -> tuple[str, str]:
     """The ledger and the seat. The user's own default is the operator's, and is no agent's."""
+    for name in PASSED_ON:  # A host leaves the placeholder of a variable that is not set.
+        if os.environ.get(name) in ("", f"${{{name}}}"):
+            del os.environ[name]
+    if actor and (within := agent.current()):
+        own_name.require_name(within, actor)
     if (
         os.path.isdir(project := os.environ.get("CLAUDE_PROJECT_DIR", ""))
         and not _is_in_a_project()

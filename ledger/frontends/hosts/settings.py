@@ -1,13 +1,16 @@
 """Changing one part of a file that is the user's, and leaving the rest as it was saved."""
 
+import io
 import json
 import re
+import tomllib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ledger.inputs import json_text
 from ledger.inputs.source import encoding_of
 from ledger.kernel.errors import BadInput
+from ledger.kernel.text import one_line
 from ledger.kernel.values import Json, JsonObject, same
 from ledger.storage.git import files
 
@@ -87,6 +90,31 @@ class Text(NamedTuple):
         text = json.dumps(value, ensure_ascii=False, indent=indented[0] if indented else 2) + "\n"
         return self._replace(text=self._with_its_line_ends(text) if value else "")
 
+    def as_toml(self, problem: str) -> JsonObject:
+        try:
+            return tomllib.loads(self.text)
+        except tomllib.TOMLDecodeError as error:
+            raise self.error(f"{problem} ({error})") from None
+
+    def as_yaml(self) -> JsonObject:
+        """It carries the file's comments, which `with_yaml` writes back."""
+        from ruamel.yaml.error import YAMLError
+
+        try:
+            value = _yaml().load(self.text) or {}
+            json.dumps(value, default=str)
+        except (YAMLError, TypeError, ValueError, RecursionError) as error:
+            raise self.error(f"it is not usable YAML ({one_line(str(error), 200)})") from None
+        if not isinstance(value, dict):
+            raise self.error("it must hold a mapping")
+        return value
+
+    def with_yaml(self, value: JsonObject) -> "Text":
+        if json.dumps(value, default=str) == json.dumps(self.as_yaml(), default=str):
+            return self
+        _yaml().dump(value, written := io.StringIO())
+        return self.with_text(written.getvalue().rstrip("\n") + "\n" if value else "")
+
     def part(self, holder: JsonObject, key: str, empty: Json) -> Json:
         """What `holder` has under `key`, which must be of the same type as `empty`."""
         found = holder.get(key)
@@ -101,6 +129,14 @@ def put(holder: JsonObject, key: str, value: Json) -> None:
         holder[key] = value
     elif holder.get(key):
         del holder[key]
+
+
+def _yaml() -> Any:
+    from ruamel.yaml import YAML
+
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    return yaml
 
 
 def _decoded(stored: bytes) -> str:

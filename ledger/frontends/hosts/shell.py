@@ -1,4 +1,4 @@
-"""The files that a shell command plainly writes, and whether it only calls the ledger.
+"""Read a shell command into its simple commands, and find the files that it plainly writes.
 
 It knows redirections and the usual programs, to catch a habit early. What a script does it cannot
 see: the git hooks and `ledger verify` are there for that.
@@ -6,35 +6,90 @@ see: the git hooks and `ledger verify` are there for that.
 
 import os
 import re
-import sys
-from collections.abc import Iterator
 from itertools import dropwhile, islice
 
-_LONGEST_COMMAND = 100_000
+from ledger.kernel.light_typing import NamedTuple
+
+LONGEST_COMMAND = 100_000
 _MOST_MATCHES = 200
 _DEEPEST_GLOB = 100
 _LONGEST_PATH = 4096
-_HERE_DOCUMENT = re.compile(r"(?<!<)<<-?[ \t]*+[\"'\\]?(\w++)[\"']?")
+_HERE_DOCUMENT = r"(?<!<)<<-?[ \t]*+([\"'\\]?)(\w++)[\"']?"
 _TOKEN = re.compile(
     r"""\#[^\n]*|(?P<redirect>\d*+(?:&>>?|>[>|&]?|<++&?))|(?P<end>[;&|()\n])"""
     r"""|(?P<word>(?:[^\s;&|()<>"'\\]|\\.|"(?:[^"\\]|\\.)*+"|'[^']*+')++)"""
     r"""|(?P<unclosed>["'].*)""",
     re.S,
 )
-_PIECE = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)|([^"'\\]+)""", re.S)
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w++)\})", re.A)
-_PREFIXES = ("sudo", "env", "command", "time", "nohup", "do", "then", "else", "{", "!")
+_PIECE = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)|([^"'\\]+)"""
+_VARIABLE = r"(?a)\$(?:(\w+)|\{(\w++)\})"
+KEYWORDS = ("command", "time", "if", "elif", "while", "until", "do", "then", "else", "{", "!")
+_PREFIXES = ("sudo", "env", "nohup", *KEYWORDS)
 _WRITE_ALL = ("rm", "mv", "tee", "sponge", "truncate", "unlink", "shred", "touch")
 _WRITE_LAST = ("cp", "install", "ln", "rsync")
-_RUN_COMMANDS = ("run", "proposal resume", "wake run", "wake via", "alert set", "alert test")
 _IN_PLACE = ("sed", "gsed", "perl", "yq")
 
 
-def written(command: str, folder: str) -> list[str]:
+class Simple(NamedTuple):
+    """One program with its arguments."""
+
+    typed: list[str]
+    words: list[str]
+    """With quotes taken off, and the hook's own environment filled in."""
+    redirected: list[str]
+    """The files that its output is sent to."""
+
+
+class HereDocument(NamedTuple):
+    opening: str
+    """The line that starts it."""
+    body: str
+    is_quoted: bool
+
+
+class Script(NamedTuple):
+    commands: list[Simple]
+    documents: list[HereDocument]
+    is_whole: bool
+    """It was read to its end: it is not too long, and leaves no quote open."""
+
+
+def parse(command: str) -> Script:
+    text, documents = _without_here_documents(command[:LONGEST_COMMAND])
+    commands, is_whole = [Simple([], [], [])], len(command) <= LONGEST_COMMAND
+    redirect = ""
+    for token in _TOKEN.finditer(text.replace("\\\n", "")):
+        word, last = token["word"], commands[-1]
+        if token["end"] or token["unclosed"]:
+            commands.append(Simple([], [], []))
+            is_whole &= not token["unclosed"]
+        elif word and not redirect:
+            last.typed.append(word)
+            last.words.append(_expanded(word))
+        elif word:
+            is_descriptor = redirect.endswith("&") and (word.isdecimal() or word == "-")
+            is_written = ">" in redirect and not (is_descriptor or _is_device(word))
+            last.redirected.extend([_expanded(word)] * is_written)
+            is_whole &= not substitutions(word)
+        redirect = token["redirect"] or ""
+    return Script([each for each in commands if any(each)], documents, is_whole)
+
+
+def substitutions(word: str) -> list[str]:
+    """The commands that the shell runs to make a word. One that is hard to delimit is `?`."""
+    if "`" not in word and "$(" not in word:
+        return []
+    pieces = (quoted or bare for _, quoted, _, bare in re.findall(_PIECE, word))
+    text = re.sub(r"(?s)\\.", "", "".join(pieces))
+    rest = re.sub(inner := r"\$\(([^()`]*)\)", "", text)
+    return re.findall(inner, text) + ["?"] * ("`" in rest or "$(" in rest)
+
+
+def written(script: Script, folder: str) -> list[str]:
     found: list[str] = []
-    for whole, redirected in _commands(_without_here_documents(command[:_LONGEST_COMMAND])):
-        words = list(dropwhile(lambda word: word in _PREFIXES or re.match(r"\w+=", word), whole))
-        found += (os.path.join(folder, path) for path in redirected)
+    for each in script.commands:
+        words = without_prefixes(each.words)
+        found += (os.path.join(folder, path) for path in each.redirected)
         if words[:1] == ["cd"]:
             there = os.path.join(folder, words[1] if words[1:] else os.path.expanduser("~"))
             folder = there if len(there) <= _LONGEST_PATH else folder
@@ -44,45 +99,54 @@ def written(command: str, folder: str) -> list[str]:
     return [path for each in possible for path in _matches(each)]
 
 
-def _without_here_documents(text: str) -> str:
-    lines = text.split("\n")
+def without_prefixes(words: list[str]) -> list[str]:
+    """From the program's name on."""
+    return list(dropwhile(lambda word: word in _PREFIXES or is_assignment(word), words))
+
+
+def is_assignment(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isidentifier()
+
+
+def only_writes_files(words: list[str]) -> bool:
+    """Whether `written` knows all that this program does."""
+    program = os.path.basename(words[0])
+    return program in (*_WRITE_ALL, "cp") or is_in_place(program, words[1:])
+
+
+def is_in_place(program: str, arguments: list[str]) -> bool:
+    return program in _IN_PLACE and any(
+        re.match(r"-[a-zA-Z0]*i|--in-?place", word) for word in arguments
+    )
+
+
+def _without_here_documents(text: str) -> tuple[str, list[HereDocument]]:
+    if "<<" not in text:
+        return text, []
+    lines, kept, documents = text.split("\n"), [], []
     last_seen = {line.strip(): number for number, line in enumerate(lines)}
-    kept, awaited = [], None
-    for number, line in enumerate(lines):
-        if awaited:
-            awaited = None if line.strip() == awaited else awaited
-        elif (start := _HERE_DOCUMENT.search(line)) and last_seen.get(start[1], 0) > number:
-            kept.append(line[: start.start()] + line[start.end() :])
-            awaited = start[1]
-        else:
-            kept.append(line)
-    return "\n".join(kept)
-
-
-def _commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
-    """The words of each simple command, and where its output is sent."""
-    words: list[str] = []
-    redirected: list[str] = []
-    redirect = ""
-    for token in _TOKEN.finditer(text.replace("\\\n", "") + "\n"):
-        if token["end"] or token["unclosed"]:
-            yield words, redirected
-            words, redirected = [], []
-        elif token["word"] and not redirect:
-            words.append(_expanded(token["word"]))
-        elif token["word"] and ">" in redirect and not redirect.endswith("&"):
-            redirected.append(_expanded(token["word"]))
-        redirect = token["redirect"] or ""
+    numbered = enumerate(lines)
+    for number, line in numbered:
+        if (start := re.search(_HERE_DOCUMENT, line)) and last_seen.get(start[2], 0) > number:
+            body = []
+            while (following := next(numbered)[1]).strip() != start[2]:
+                body.append(following)
+            documents.append(HereDocument(line, "\n".join(body), bool(start[1])))
+            line = line[: start.start()] + line[start.end() :]
+        kept.append(line)
+    return "\n".join(kept), documents
 
 
 def _expanded(word: str) -> str:
-    pieces = (
-        literal
-        or escaped
-        or _VARIABLE.sub(lambda v: os.environ.get(v[1] or v[2], v[0]), quoted or bare)
-        for literal, quoted, escaped, bare in _PIECE.findall(word)
-    )
-    text = "".join(pieces).replace("\0", "")  # As a shell drops it.
+    text = word
+    if any(mark in word for mark in "'\"\\$"):
+        text = "".join(
+            literal
+            or escaped
+            or re.sub(_VARIABLE, lambda v: os.environ.get(v[1] or v[2], v[0]), quoted or bare)
+            for literal, quoted, escaped, bare in re.findall(_PIECE, word)
+        )
+    text = text.replace("\0", "")  # As a shell drops it.
     return os.path.expanduser(text) if word.startswith("~") else text
 
 
@@ -97,7 +161,7 @@ def _operands(program: str, arguments: list[str], folder: str) -> list[str]:
         return paths
     if program in _WRITE_LAST:
         return paths[-1:]
-    if program in _IN_PLACE and any(re.match(r"-[a-zA-Z0]*i|--in-?place", w) for w in arguments):
+    if is_in_place(program, arguments):
         return [found for path in paths for found in _matches(path) if os.path.isfile(found)]
     if program == "dd":
         return [os.path.join(folder, word[3:]) for word in arguments if word.startswith("of=")]
@@ -107,7 +171,7 @@ def _operands(program: str, arguments: list[str], folder: str) -> list[str]:
 def _matches(path: str) -> list[str]:
     if len(path) > _LONGEST_PATH or path.count("/") > _DEEPEST_GLOB:
         return [path] * (len(path) <= _LONGEST_PATH)
-    if not re.search(r"[*?]", path):
+    if "*" not in path and "?" not in path:
         return [path]
     from glob import iglob
 
@@ -115,52 +179,4 @@ def _matches(path: str) -> list[str]:
 
 
 def _is_device(path: str) -> bool:
-    return path.startswith("/dev/") and not path.startswith("/dev/shm/")
-
-
-def lone_ledger_command(command: str) -> str | None:
-    """Its first word after `ledger`, if this is one `ledger` command that runs nothing else."""
-    text = command.replace("\\\n", "").strip().removesuffix("2>&1").strip()
-    tokens = list(_TOKEN.finditer(text[:_LONGEST_COMMAND]))
-    words = [_expanded(token[0]) for token in tokens]
-    is_whole = not _TOKEN.sub("", text[:_LONGEST_COMMAND]).strip() and len(text) <= _LONGEST_COMMAND
-    if not (is_whole and all(t["word"] and not _substitutes(t["word"]) for t in tokens)):
-        return None
-    words = list(dropwhile(re.compile("LEDGER_(SEAT|DIR)=").match, words))
-    start = next((len(way) for way in _ways_to_start(words) if words[: len(way)] == way), None)
-    if start is None:
-        return None
-    rest, given = [], iter(words[start:])
-    for word in given:
-        if word in ("-C", "--as"):
-            next(given, None)
-        elif word != "--json" and not word.startswith(("--as=", "-C")):
-            rest.append(word)
-    runs_more = any(word.partition("=")[0] == "--check" for word in rest) or any(
-        rest[: len(each)] == each for each in map(str.split, _RUN_COMMANDS)
-    )
-    is_plain = not rest or rest[0].isalpha() or rest[0] in ("--help", "--version")
-    has_options_first = (
-        rest[1:2] and rest[1].startswith("-") and rest[0] in ("proposal", "wake", "alert")
-    )
-    return (rest or ["help"])[0] if is_plain and not (runs_more or has_options_first) else None
-
-
-def _substitutes(word: str) -> bool:
-    """Whether the shell would run something, or put in a variable, to make this word."""
-    return any(
-        re.search(r"(?<!\\)[$`]|\\\\[$`]", quoted or bare) or (bare and re.search("[{*?]", bare))
-        for _, quoted, _, bare in _PIECE.findall(word)
-    )
-
-
-def _ways_to_start(words: list[str]) -> list[list[str]]:
-    program = words[0] if words and os.path.isabs(words[0]) else ""
-    by_path = [[program]] if os.path.basename(program) in ("ledger", "git-ledger") else []
-    return [
-        ["ledger"],
-        ["git-ledger"],
-        ["git", "ledger"],
-        [sys.executable, "-P", "-m", "ledger"],
-        *by_path,
-    ]
+    return path.startswith("/dev/") and not path.startswith(("/dev/shm/", "/dev/tcp/", "/dev/udp/"))

@@ -1,1 +1,1 @@
-"""The MCP server. `tools` and `resources` say what it offers, and `server` speaks the protocol."""
+"""The MCP server. `tools` says what it offers, and `server` speaks the protocol."""

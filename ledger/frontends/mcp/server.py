@@ -1,10 +1,12 @@
 """Serving one seat over standard input and output."""
 
+import os
 from collections.abc import Callable
 from contextlib import closing
 from contextvars import ContextVar
 from importlib.metadata import version
 from typing import TypeVar
+from urllib.parse import quote, unquote
 
 import anyio
 from anyio.to_thread import run_sync
@@ -12,27 +14,33 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from ledger.features.news import rows
-from ledger.features.news.answers import carried
-from ledger.frontends.mcp import resources, tools
-from ledger.kernel.errors import LedgerError
-from ledger.kernel.receipt import REJECTED
+from ledger.frontends.mcp import tools
+from ledger.gate import rows
+from ledger.gate.answers import carried
+from ledger.kernel import layout
+from ledger.kernel.entry import REJECTED
+from ledger.kernel.errors import LedgerError, NotFound
+from ledger.kernel.text import shown
 from ledger.kernel.values import JsonObject, encode
 from ledger.service import table
 from ledger.service.answers import of_error
-from ledger.service.client import Client
+from ledger.service.client import Call, Client
+from ledger.storage.git.commit_tree import CommitTree
+from ledger.storage.replica.agent import Agent
 from ledger.storage.replica.reporter import Reporter
-from ledger.sync import freshness
+from ledger.sync import reading
 
 T = TypeVar("T")
 _INSTRUCTIONS = (
     "You are the seat {seat} in a ledger that several agents share. Call brief first. Where your "
-    "memory and the ledger disagree, the ledger is right. Read a fact with fact_get before "
+    "memory and the ledger disagree, trust the ledger. If you see that a fact is wrong, call "
+    "fact_dispute. Read a fact with fact_get before "
     "you act on it. When a result carries news, call news. A rejected call says what the value is "
     "now, who set it and why, and what to do next. After the status queued, repeat the same call "
     "to get its answer. What you write is kept for good, so never include a secret."
 )
 _NEWS_NOTE = f"Call the news tool, and then check your plan. {rows.CAUTION}"
+_SCHEME = "ledger://"
 _NEWS_CHARACTERS = 4000
 _notices: ContextVar[list[str]] = ContextVar("notices")
 
@@ -46,6 +54,8 @@ class _ToTheModel(Reporter):
 
 def serve(path: str, seat: str) -> None:
     with closing(Client(path, seat, _ToTheModel())) as client:
+        os.environ.pop("LEDGER_SEAT", None)  # `seat` has taken it into account.
+        client.agent = Agent(client.actor, path, os.getcwd())
         anyio.run(_run, _server(client, seat))
 
 
@@ -62,10 +72,10 @@ def _server(client: Client, seat: str) -> Server:
         return await run_sync(_call, client, params.name, params.arguments or {})
 
     async def list_resources(_context: object, _params: object) -> types.ListResourcesResult:
-        found = await _asking(lambda: resources.listed(client))
+        found = await _asking(lambda: _resources(client))
         return types.ListResourcesResult(
             resources=[
-                types.Resource(uri=address, name=path, mime_type=resources.media_type(path))
+                types.Resource(uri=address, name=path, mime_type=_media_type(path))
                 for address, path in found.items()
             ]
         )
@@ -73,9 +83,9 @@ def _server(client: Client, seat: str) -> Server:
     async def read_resource(
         _: object, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        await run_sync(freshness.refresh, client.replica)
-        text = await _asking(lambda: resources.read(client, params.uri))
-        media_type = resources.media_type(params.uri)
+        await run_sync(reading.refresh, client.replica)
+        text = await _asking(lambda: _resource_text(client, params.uri))
+        media_type = _media_type(params.uri)
         content = types.TextResourceContents(uri=params.uri, mime_type=media_type, text=text)
         return types.ReadResourceResult(contents=[content])
 
@@ -103,9 +113,10 @@ def _call(client: Client, name: str, given: JsonObject) -> types.CallToolResult:
     """In a thread, since it may wait for the lock or the hub."""
     notices: list[str] = []
     _notices.set(notices)
+    client = client.using()
+    client.call = Call(name)
     try:
-        if warning := freshness.refresh(client.replica):
-            notices.append(warning)
+        reading.refresh(client.replica)
         answer = tools.call(client, name, given)
     except LedgerError as error:
         answer = of_error(error)
@@ -143,3 +154,27 @@ async def _asking(question: Callable[[], T]) -> T:
     except LedgerError as error:
         code = types.INVALID_PARAMS if error.code == "not-found" else types.INTERNAL_ERROR
         raise MCPError(code, error.message) from None
+
+
+def _resources(client: Client) -> dict[str, str]:
+    """The path of each view, by its address. Of the seats' own files, only this seat's."""
+    paths = client.read(
+        lambda s: CommitTree.at(client.replica.objects, s.commit).files(layout.STATE)
+    )
+    own = f"{layout.STATE}/seats/{client.actor}/"
+    return {_SCHEME + quote(p): p for p in sorted(paths) if p.count("/") == 1 or p.startswith(own)}
+
+
+def _resource_text(client: Client, address: str) -> str:
+    """Read from git, and never from the work tree."""
+    path = _resources(client).get(_SCHEME + quote(unquote(address.removeprefix(_SCHEME))))
+    content = path and client.read(
+        lambda s: CommitTree.at(client.replica.objects, s.commit).read(path)
+    )
+    if not content:
+        raise NotFound(f"there is no resource {shown(address, 200)}")
+    return content.decode()
+
+
+def _media_type(path: str) -> str:
+    return "application/json" if path.endswith(".json") else "text/markdown"

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from ledger.features.news.rows import CAUTION
+from ledger.gate.rows import CAUTION
 from ledger.kernel import names
 from ledger.kernel.errors import BadInput, NotFound, did_you_mean
 from ledger.kernel.model import record, schemas
@@ -74,7 +74,7 @@ def _files(given: str | list[str]) -> str | list[str]:
 
 def _written(answer: JsonObject) -> JsonObject:
     """A write's answer, without the fields that say nothing."""
-    return present(**answer | {"stale": answer["stale"] or None, "dry_run": None, "news": None})
+    return present(**answer | {"stale": answer.get("stale") or None, "dry_run": None, "news": None})
 
 
 def _task_next(client: Client, given: JsonObject) -> JsonObject:
@@ -119,6 +119,14 @@ def _fact_set(client: Client, given: JsonObject) -> JsonObject:
         cite=given.get("cites")
     )
     return _written(_run(client, "fact_set", **_as_seen("fact_set", arguments)))
+
+
+def _plain(name: str) -> Callable[[Client, JsonObject], JsonObject]:
+    def call(client: Client, given: JsonObject) -> JsonObject:
+        renamed = {{"task": "name", "paths": "path"}.get(k, k): v for k, v in given.items()}
+        return _written(_run(client, name, **renamed))
+
+    return call
 
 
 def _news(client: Client, _given: JsonObject) -> JsonObject:
@@ -177,12 +185,13 @@ def _any_operation(description: str, *, writes: bool) -> Tool:
             raise BadInput(f"the answer is over {_LONGEST_ANSWER:,} characters. Ask for less.")
         return answer if isinstance(answer, dict) else {"rows": answer}
 
+    # Claude Code cuts a tool's own description at 2 KB, so the list goes with the arguments.
+    usages = " ".join(map(_usage, operations.values()))
     properties = {
         "operation": {"type": "string", "enum": list(operations)},
-        "arguments": _typed("object", "As the command of that name takes them, without dashes."),
+        "arguments": _typed("object", f"As the command takes them, without dashes: {usages}"),
     }
-    usages = " ".join(map(_usage, operations.values()))
-    return Tool(f"{description} {usages}", properties, ("operation",), call, writes)
+    return Tool(description, properties, ("operation",), call, writes)
 
 
 def _kinds() -> list[str]:
@@ -248,6 +257,27 @@ TOOLS = {
         _FACT | _of("fact.set", "value") | _of("intent", "why", "expect", "minor") | _CITES,
         ("name", "value"),
         _fact_set,
+    ),
+    "fact_dispute": Tool(
+        "Say that you see another value than a fact has. The fact keeps its own, those who rely on "
+        "it are told, and the operator settles it. Do this instead of changing a value back.",
+        _FACT | _of("fact.dispute", "value") | _of("intent", "why"),
+        ("name", "value", "why"),
+        _plain("fact_dispute"),
+    ),
+    "fact_allow": Tool(
+        "Keep using a fact's replaced values on purpose, after an action was stopped for one. It "
+        "is logged. Otherwise use the new value, or mend the file.",
+        _FACT | _of("fact.allow", "paths") | _of("intent", "why"),
+        ("name", "why"),
+        _plain("fact_allow"),
+    ),
+    "task_replan": Tool(
+        "Say that a stale task's plan still holds, now that you have seen what changed. Until "
+        "then your actions are stopped. If not, call write with task_release or task_block.",
+        _TASK | _of("intent", "why"),
+        ("task", "why"),
+        _plain("task_replan"),
     ),
     "task_next": Tool(
         "The most urgent task that is ready. With claim it becomes yours, and no other seat's.",
@@ -331,7 +361,7 @@ TOOLS = {
         "Any other question. All take fresh, which first syncs with the hub.", writes=False
     ),
     "write": _any_operation(
-        "Any other command that writes: `ledger task replan NAME` is task_replan with name. All "
+        "Any other command that writes: `ledger task block NAME` is task_block with name. All "
         "take why, expect, cite, key and dry_run. Versions default to those that you last saw.",
         writes=True,
     ),

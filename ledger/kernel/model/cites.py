@@ -5,8 +5,8 @@ They are the only kind of dependency. Staleness is computed when asked for, and 
 
 from collections.abc import Iterable, Mapping
 
+from ledger.kernel.entry import Change
 from ledger.kernel.model.tagging import citing
-from ledger.kernel.receipt import Change
 from ledger.kernel.state import State, Subject
 
 

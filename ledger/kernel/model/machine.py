@@ -1,10 +1,10 @@
-"""The fleet as the log knows it: the machines that have joined, and which of them decides."""
+"""The fleet as the log knows it: its machines, where each seat is placed, and who decides."""
 
 from typing import NamedTuple
 
 from ledger.kernel import moments
 from ledger.kernel.model.tagging import Tags
-from ledger.kernel.names import IDENTITY, WRITER
+from ledger.kernel.names import IDENTITY, SUCCESSOR, WRITER
 from ledger.kernel.state import State, Subject
 
 JOINED = "machine:joined"
@@ -51,6 +51,19 @@ def ledger_id(state: State) -> str:
     return str(subject.fields["id"]) if subject else ""
 
 
+def ended(state: State) -> str | None:
+    """What to tell whoever still uses a ledger that has a successor."""
+    if (closed := state.get(SUCCESSOR)) is None:
+        return None
+    import shlex
+
+    return (
+        "this ledger was purged and is closed, so it takes no writes and is out of date. To move "
+        "this clone to its successor, with its settings and queued writes, run in its folder: "
+        f"ledger restore {shlex.quote(closed.fields['hub'])} ."
+    )
+
+
 def clones(state: State, machine: str) -> list[str]:
     subject = state.get(f"machine/{machine}")
     return list(subject.fields.get("clones", ())) if subject else []
@@ -58,3 +71,13 @@ def clones(state: State, machine: str) -> list[str]:
 
 def is_fleet(state: State) -> bool:
     return len(state.tags(having_clone(""))) > 1
+
+
+def on_machine(machine: str) -> str:
+    return f"seat:on:{machine}"
+
+
+def machine_of(state: State, name: str) -> str | None:
+    """Return the machine that a seat is placed on, or None if it is unknown or retired."""
+    seat = state.get(f"seat/{name}")
+    return seat.fields.get("machine") if seat and not seat.fields.get("retired") else None

@@ -30,6 +30,17 @@ class Policy(NamedTuple):
         return list(self.section("secrets").get("allow", ()))
 
     @property
+    def lease_seconds(self) -> float:
+        """How long a machine may act on the hub's last answer without asking again."""
+        return float(str(self.section("gate").get("lease", 0)).strip().rstrip("sS"))
+
+    @property
+    def silence_seconds(self) -> int:
+        """How long a seat that holds work may be inactive before it needs the operator."""
+        text = self.section("gate").get("silence", "1h").strip().lower()
+        return int(text[:-1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[text[-1]]
+
+    @property
     def keys(self) -> dict[str, list[str]]:
         """The public keys of each actor that has any."""
         section = self.sections.get("keys")
@@ -66,6 +77,12 @@ def applier(state: State) -> str | None:
     subject = state.get(SUBJECT)
     applied = state.entry(subject.seq) if subject else None
     return applied.intent.principal if applied else None
+
+
+def is_operator(state: State, actor: str) -> bool:
+    """The administrator or, where the policy names none, any actor that is no seat."""
+    administrator = Policy.read(state).administrator
+    return actor == administrator if administrator else state.get(f"seat/{actor}") is None
 
 
 def closest(matching: dict[str, Json], text: str) -> Json:

@@ -1,4 +1,4 @@
 """An intent and the state give a receipt. Pure: time is the entry's, and nothing else is read.
 
-The kind `task.claim` is found as `KINDS["task.claim"]` in the module `task`.
+The kind `record.add` is found as `KINDS["record.add"]` in the module `record`.
 """

@@ -25,12 +25,15 @@ ORDER = {
     "taken": Check("free", "Another seat holds it."),
     "not-owner": Check("owner", "Only its holder may do this."),
     "bad-transition": Check("transition", "Its status does not allow this step."),
-    "not-ready": Check("ready", "A task that it comes after is not done."),
-    "stale-plan": Check("plan", "The task cites something that has moved on. Replan it."),
+    "not-ready": Check("ready", "Something that it comes after is not done."),
+    "stale-plan": Check("plan", "Its subject cites something that has moved on. Replan it."),
 }
 BATCH_REJECTED = "batch-rejected"
 INADMISSIBLE = "inadmissible"
+HUB_REFUSED = "hub-refused"
+WITHDRAWN = "withdrawn"
 OVERRULED = "overruled"
+CLOSED = "closed"
 UNSIGNED = "unsigned"
 BAD_SIGNATURE = "bad-signature"
 SIGNATURE_CODES = (UNSIGNED, BAD_SIGNATURE)
@@ -38,8 +41,11 @@ SIGNATURE_CODES = (UNSIGNED, BAD_SIGNATURE)
 CODES = {
     UNSIGNED: "It needs a signature, and has none.",
     BAD_SIGNATURE: "Its signature is by another key, or was made for something else.",
+    CLOSED: "The ledger was purged, and only its successor takes entries.",
     BATCH_REJECTED: "Another member of its atomic batch was rejected.",
     INADMISSIBLE: "It was delivered malformed, oversize or holding a secret. Its data is left out.",
+    HUB_REFUSED: "The hub will not take it, for its size or content. Its data is left out.",
+    WITHDRAWN: "It was withdrawn from the outbox. Its data is left out.",
     OVERRULED: "It is one of the ledger's own entries, from a history that was overruled.",
 }
 _RANKS = {code: rank for rank, code in enumerate(ORDER)}

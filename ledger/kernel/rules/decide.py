@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ledger.kernel import chain, features, names
-from ledger.kernel.entry import REVISION, Entry
+from ledger.kernel import chain, features, lookalikes, names
+from ledger.kernel.entry import ACCEPTED, REJECTED, REVISION, Change, Entry, Receipt
 from ledger.kernel.errors import did_you_mean
 from ledger.kernel.intent import Intent
-from ledger.kernel.model import schemas
-from ledger.kernel.receipt import ACCEPTED, REJECTED, Change, Receipt
-from ledger.kernel.rules import codes, permission, preconditions, signing
-from ledger.kernel.rules.refusals import needs_upgrade, refusal
-from ledger.kernel.rules.verdict import Edit, Kind, Refusal
+from ledger.kernel.model import machine, schemas
+from ledger.kernel.rules import codes, permission, preconditions, signatures
+from ledger.kernel.rules.verdict import Edit, Kind, Refusal, needs_upgrade, refusal
 from ledger.kernel.state import GrowingState, State
 from ledger.kernel.text import shown
 from ledger.kernel.values import same
@@ -27,8 +25,12 @@ def decide(intent: Intent, state: State, now: str, *, check_signatures: bool = T
     """Only a replay, which writes nothing, may go without `check_signatures`."""
     if intent.refused:
         return Receipt(REJECTED, (), intent.refused["code"], intent.refused["message"])
+    if ended := machine.ended(state):
+        return _rejection(refusal(codes.CLOSED, ended))
     kind = kind_named(intent.kind)
-    if check_signatures and (objection := signing.check(intent, state, kind)):
+    # A release of the ledger's revision knows nothing of a later kind, so asks it for no key.
+    declared = kind if kind and schemas.since(intent.kind) <= state.head.v else None
+    if check_signatures and (objection := signatures.check(intent, state, declared)):
         return _rejection(objection)
     if kind is None:
         known = did_you_mean(intent.kind, schemas.kinds())
@@ -39,11 +41,14 @@ def decide(intent: Intent, state: State, now: str, *, check_signatures: bool = T
         return _rejection(refusal("invalid", problem, hint))
     if objection := too_new(intent, state.head.v or REVISION):
         return _rejection(objection)
+    if state.head.v >= 3 and (problem := lookalikes.problem(intent, state)):
+        return _rejection(refusal("invalid", problem))
     first = state.entry_by_key(intent.actor, intent.key) if intent.key else None
     if first and first.intent.asks_the_same(intent):
         return Receipt(ACCEPTED, duplicate_of=first.seq)
     objection = (
-        (permission.by_policy if kind.reports else permission.check)(intent, state)
+        (None if kind.outside_roles else permission.by_policy(intent, state))
+        or (None if kind.reports else permission.by_machine(intent, state))
         or preconditions.unused_key(intent, state)
         or (None if kind.reports else preconditions.same_basis(intent, state))
         or preconditions.existence(intent, state, kind)
@@ -57,6 +62,11 @@ def _invalid(intent: Intent, kind: Kind) -> str | None:
     if intent.minor and not kind.may_be_minor:
         return f"{intent.kind} cannot be marked minor"
     return schemas.problem(intent.kind, intent.data, "data")
+
+
+def is_known(kind: str, state: State) -> bool:
+    """Whether this ledger takes a kind as it stands, or only after `upgrade`."""
+    return schemas.since(kind) <= state.head.v
 
 
 def too_new(intent: Intent, revision: int) -> Refusal | None:

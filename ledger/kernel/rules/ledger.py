@@ -3,9 +3,10 @@
 from ledger.kernel import names
 from ledger.kernel.intent import Intent
 from ledger.kernel.model import machine
+from ledger.kernel.model.policy import is_operator
 from ledger.kernel.names import name_of
-from ledger.kernel.rules.refusals import refusal
-from ledger.kernel.rules.verdict import Edit, Kind, Verdict, always, edit
+from ledger.kernel.rules import signatures
+from ledger.kernel.rules.verdict import Edit, Kind, Verdict, always, edit, from_revision_3, refusal
 from ledger.kernel.state import State
 
 
@@ -45,7 +46,16 @@ def upgrade(intent: Intent, state: State, _now: str) -> Verdict:
     revision = intent.data["revision"]
     if revision <= state.head.v:
         return refusal("invalid", f"the ledger is at revision {state.head.v} already")
+    if intent.signature and state.head.v < signatures.SINCE_REVISION < revision:
+        # Nothing checks it here, and its entry would look like one whose signature had held.
+        return refusal("invalid", "this ledger has no keys yet, so its upgrade cannot be signed")
     return [edit(names.IDENTITY, revision=revision)]
+
+
+def close(intent: Intent, state: State, _now: str) -> Verdict:
+    if intent.subject != names.SUCCESSOR or not is_operator(state, intent.principal):
+        return refusal("not-allowed", f"only the operator closes a ledger, as {names.SUCCESSOR}")
+    return [edit(intent.subject, **intent.data)]
 
 
 def _make_writer(state: State, name: str, clone: str) -> list[Edit]:
@@ -71,8 +81,9 @@ def _register(state: State, name: str, clone: str) -> list[Edit]:
 KINDS = {
     "ledger.init": Kind(init, "ledger", "new"),
     "ledger.join": Kind(join, "machine", "either"),
-    "ledger.takeover": Kind(takeover, "ledger", needs_why=True),
-    "ledger.handover": Kind(handover, "ledger"),
+    "ledger.takeover": Kind(takeover, "ledger", needs_why=True, needs_key=from_revision_3),
+    "ledger.handover": Kind(handover, "ledger", needs_key=from_revision_3),
     "ledger.heal": Kind(heal, "violation", "either"),
     "ledger.upgrade": Kind(upgrade, "ledger", needs_key=always),
+    names.CLOSE: Kind(close, "ledger", "new", needs_key=always, stops=True),
 }

@@ -1,12 +1,11 @@
-"""Check that an actor may write, by the policy and by the machine that its seat is placed on."""
+"""Check that an actor may write: by the policy, by its seat's machine, and by whose it is."""
 
 from ledger.kernel import names
 from ledger.kernel.intent import Intent
-from ledger.kernel.model import machine, policy, seat
+from ledger.kernel.model import machine, policy
 from ledger.kernel.model.policy import Policy
-from ledger.kernel.rules.refusals import last_change, refusal
-from ledger.kernel.rules.verdict import Refusal
-from ledger.kernel.state import State
+from ledger.kernel.rules.verdict import Refusal, last_change, refusal
+from ledger.kernel.state import State, Subject
 
 
 def check(intent: Intent, state: State) -> Refusal | None:
@@ -40,7 +39,7 @@ def _unregistered(intent: Intent, state: State, in_force: Policy) -> str | None:
     actor = intent.principal
     if not in_force.sections.get("registered_only"):
         return None
-    if seat.machine_of(state, actor) or in_force.names_actor(actor):
+    if machine.machine_of(state, actor) or in_force.names_actor(actor):
         return None
     return f"{actor} is neither a placed seat nor named in a role"
 
@@ -72,14 +71,45 @@ def sole_writer(in_force: Policy, subject: str) -> str | None:
 
 def by_machine(intent: Intent, state: State) -> Refusal | None:
     actor = intent.principal
-    home = seat.machine_of(state, actor)
+    home = machine.machine_of(state, actor)
     if home is None or home == intent.machine or not machine.clones(state, home):
         return None
     if intent.kind.startswith("ledger.") or not machine.is_fleet(state):
+        return None
+    if (
+        state.head.v >= 3
+        and intent.kind == policy.SET
+        and actor == Policy.read(state).administrator
+    ):
         return None
     return refusal(
         "moved",
         f"you have moved; stop. {actor} is on {home}, and this came from {intent.machine}",
         last_change(state, f"seat/{actor}"),
         f"This copy of {actor} must end here. The one on {home} carries on.",
+    )
+
+
+SHARED = "shared"
+"""The scope that every seat sees. Any other scope is a seat's name."""
+
+
+def others_to_change(intent: Intent, state: State, found: Subject) -> Refusal | None:
+    """Refuse a placed seat that changes what is neither its own nor shared.
+
+    An actor who is not a seat counts as an operator, and may change anything.
+    """
+    own = found.fields.get("scope", found.fields["seat"]) in (intent.actor, SHARED)
+    if own or machine.machine_of(state, intent.actor) is None:
+        return None
+    return not_owner(intent, state, found)
+
+
+def not_owner(intent: Intent, state: State, found: Subject) -> Refusal:
+    holder = found.fields["seat"]
+    return refusal(
+        "not-owner",
+        f"{found.subject} is {holder}'s, not {intent.actor}'s",
+        last_change(state, found.subject),
+        f"Ask {holder} to change it, or write your own under another name.",
     )

@@ -3,7 +3,9 @@
 from ledger.kernel import secrets
 from ledger.kernel.intent import Intent
 from ledger.kernel.model import cites
-from ledger.kernel.rules.refusals import (
+from ledger.kernel.rules.verdict import (
+    Kind,
+    Refusal,
     ask_again,
     last_change,
     missing,
@@ -11,7 +13,6 @@ from ledger.kernel.rules.refusals import (
     values,
     what_moved,
 )
-from ledger.kernel.rules.verdict import Kind, Refusal
 from ledger.kernel.state import State, Subject
 from ledger.kernel.text import shown
 

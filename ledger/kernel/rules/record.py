@@ -3,8 +3,7 @@
 from ledger.kernel import layout
 from ledger.kernel.intent import Intent
 from ledger.kernel.model import record
-from ledger.kernel.rules.refusals import missing, refusal
-from ledger.kernel.rules.verdict import Kind, Refusal, Verdict, edit
+from ledger.kernel.rules.verdict import Kind, Refusal, Verdict, edit, missing, refusal
 from ledger.kernel.state import State
 
 

@@ -8,14 +8,20 @@ from contextlib import suppress
 from ledger.kernel import chain, layout
 from ledger.kernel.entry import Entry
 from ledger.kernel.errors import Fault
-from ledger.kernel.guard.trees import REGULAR, Difference, File
-from ledger.storage.git import encoding
-from ledger.storage.git.encoding import BLOB, TREE
-from ledger.storage.git.objects import Objects, Unreadable
+from ledger.kernel.layout import REGULAR, Difference, File
+from ledger.storage.git.objects import (
+    BLOB,
+    TREE,
+    Objects,
+    Unreadable,
+    encode_tree,
+    listing_of,
+    name_of,
+)
 
 
 def file_of(content: bytes, mode: int = REGULAR) -> File:
-    return File(mode, encoding.name_of(BLOB, content))
+    return File(mode, name_of(BLOB, content))
 
 
 class CommitTree:
@@ -33,7 +39,7 @@ class CommitTree:
             return {}
         if tree not in self._folders:
             try:
-                self._folders[tree] = encoding.listing_of(self._objects.get(tree, TREE))
+                self._folders[tree] = listing_of(self._objects.get(tree, TREE))
             except ValueError:
                 raise Unreadable(tree) from None
         return self._folders[tree]
@@ -140,7 +146,7 @@ class CommitTree:
         if listing == self._listing(tree):
             return tree
         kept = {name: item for name, item in listing.items() if item}
-        return self._objects.add(TREE, encoding.tree(kept)) if kept else None
+        return self._objects.add(TREE, encode_tree(kept)) if kept else None
 
 
 def _subtree(item: File | None) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ledger.kernel.guard.trees import File
+from ledger.kernel.layout import File
 from ledger.storage.git.program import Git
 
 _KEYS = "key=Ledger-Seq,key=Ledger-Epoch,key=Ledger-Sha256,key=Ledger-Voids"

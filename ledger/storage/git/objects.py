@@ -3,6 +3,7 @@
 dulwich's `add_object` flushes no folder, keeps an object that a power cut left empty, and leaves a
 lock behind on `kill -9`. So each object is written to a temporary file and renamed over its place.
 A write meets only what the last one left loose, and so does without dulwich's slow import.
+A test holds the bytes of our blobs, trees and commits to git's own.
 """
 
 import os
@@ -13,15 +14,87 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ledger.kernel.errors import Damaged
-from ledger.storage.git import encoding, files
-from ledger.storage.git.encoding import COMMIT, Header
-from ledger.storage.git.spares import Spares
+from ledger.storage.git import files
+from ledger.storage.git.object_links import ObjectLinks
 
 if TYPE_CHECKING:
     from dulwich.object_store import DiskObjectStore
 
-_PACKED_TYPES = {1: COMMIT, 2: encoding.TREE, 3: encoding.BLOB}
+import stat
+from collections.abc import Mapping
+from hashlib import sha1
+from typing import NamedTuple
+
+from ledger.kernel.layout import File
+
+BLOB, TREE, COMMIT = b"blob", b"tree", b"commit"
+_PACKED_TYPES = {1: COMMIT, 2: TREE, 3: BLOB}
 _CACHE_BYTES = 8 * 1024 * 1024
+
+
+class Header(NamedTuple):
+    tree: str
+    parents: list[str]
+    committer: tuple[str, float]
+
+
+def name_of(type_: bytes, content: bytes) -> str:
+    digest = sha1(b"%s %d\0" % (type_, len(content)))
+    digest.update(content)
+    return digest.hexdigest()
+
+
+def _compressed(type_: bytes, content: bytes) -> bytes:
+    packer = zlib.compressobj(1)
+    start = packer.compress(b"%s %d\0" % (type_, len(content)))
+    return start + packer.compress(content) + packer.flush()
+
+
+def encode_tree(listing: Mapping[str, File]) -> bytes:
+    """Git sorts a folder as if its name ended in a slash."""
+    rows = ((os.fsencode(name), *item) for name, item in listing.items())
+    ordered = sorted(rows, key=lambda row: row[0] + b"/" * stat.S_ISDIR(row[1]))
+    return b"".join(b"%o %s\0%s" % (mode, name, bytes.fromhex(sha)) for name, mode, sha in ordered)
+
+
+def listing_of(content: bytes) -> dict[str, File]:
+    """Raises ValueError, also for a name that is there twice, which readers would take unalike."""
+    found, start = {}, 0
+    while start < len(content):
+        end = content.index(b"\0", start)
+        mode, name = content[start:end].split(b" ", 1)
+        sha, start = content[end + 1 : end + 21].hex(), end + 21
+        if start > len(content) or not mode.isdigit() or (text := os.fsdecode(name)) in found:
+            raise ValueError("the tree is malformed")
+        found[text] = File(int(mode, 8), sha)
+    return found
+
+
+def encode_commit(
+    tree: str,
+    parents: Sequence[str],
+    message: str,
+    author: tuple[str, float],
+    committer: tuple[str, float],
+) -> bytes:
+    people = (("author", *author), ("committer", *committer))
+    lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
+    lines += [f"{role} {who} {max(0, int(when))} +0000" for role, who, when in people]
+    return "\n".join([*lines, "", message]).encode()
+
+
+def header_of(content: bytes) -> Header:
+    """As git reads it: the tree first, and then the parents. Raises ValueError."""
+    first, *lines = content.partition(b"\n\n")[0].decode(errors="replace").split("\n")
+    if not first.startswith("tree "):
+        raise ValueError("the commit names no tree")
+    parents = []
+    while lines and lines[0].startswith("parent "):
+        parents.append(lines.pop(0).removeprefix("parent "))
+    person = next((line for line in lines if line.startswith("committer ")), "")
+    who, bracket, when = person.removeprefix("committer ").rpartition(">")
+    seconds = next(filter(str.isdecimal, when.split()[:1]), "0")
+    return Header(first.removeprefix("tree "), parents, (who + bracket, int(seconds)))
 
 
 class Unreadable(Damaged):
@@ -36,9 +109,9 @@ class Objects:
         folder: Path,
         scratch: Path,
         quarantine: Path | None = None,
-        spares: Spares | None = None,
+        links: ObjectLinks | None = None,
     ) -> None:
-        self._spares = spares
+        self._links = links
         self.folder = folder
         self._scratch = scratch
         self.folders = [quarantine, folder] if quarantine else [folder]
@@ -56,8 +129,8 @@ class Objects:
         """An object's content, checked against its name."""
         if not (found := self._recent.get(sha) or self._large.get(sha) or self._read(sha)):
             self.close()  # A gc may have replaced its pack just now, or pruned it.
-            if self._spares:
-                self._spares.restore()
+            if self._links:
+                self._links.restore()
             found = self._read(sha)
         if not found or found[0] != type_:
             raise Unreadable(sha)
@@ -88,7 +161,7 @@ class Objects:
             # Absent, or cut by a power loss. A pack may hold a good copy.
             with suppress(OSError, zlib.error), open(path, "rb") as file:
                 heading, _, content = zlib.decompress(file.read()).partition(b"\0")
-                if encoding.name_of(type_ := heading.partition(b" ")[0], content) == sha:
+                if name_of(type_ := heading.partition(b" ")[0], content) == sha:
                     return type_, content
         return None
 
@@ -104,17 +177,17 @@ class Objects:
             for store in self._packs:
                 with suppress(KeyError):
                     number, content = store.get_raw(ObjectID(sha.encode()))
-                    if encoding.name_of(_PACKED_TYPES[number], content) == sha:
+                    if name_of(_PACKED_TYPES[number], content) == sha:
                         return _PACKED_TYPES[number], content
         return None
 
     def add(self, type_: bytes, content: bytes, sha: str | None = None) -> str:
         """Write an object, whose `sha` may be known. It is in the repository only after `flush`."""
-        sha = sha or encoding.name_of(type_, content)
+        sha = sha or name_of(type_, content)
         if sha not in self._unflushed:
             path = self._scratch / sha
             path.unlink(missing_ok=True)
-            files.write_new(path, encoding.loose(type_, content), 0o444)
+            files.write_new(path, _compressed(type_, content), 0o444)
             self._unflushed[sha] = path
             self._remember(sha, type_, content)
         return sha
@@ -126,8 +199,8 @@ class Objects:
         folders = {self.folder / sha[:2] for sha in self._unflushed}
         for path in self._unflushed.values():
             files.flush_path(path)
-        if self._spares:
-            self._spares.keep(self._unflushed)
+        if self._links:
+            self._links.keep(self._unflushed)
         for sha, path in self._unflushed.items():
             self._place(sha, path)
         self._unflushed.clear()
@@ -153,7 +226,7 @@ class Objects:
 
     def commit(self, sha: str) -> Header:
         try:
-            return encoding.header_of(self.get(sha, COMMIT))
+            return header_of(self.get(sha, COMMIT))
         except ValueError:
             raise Unreadable(sha) from None
 
@@ -176,4 +249,4 @@ class Objects:
         author: tuple[str, float],
         committer: tuple[str, float],
     ) -> str:
-        return self.add(COMMIT, encoding.commit(tree, parents, message, author, committer))
+        return self.add(COMMIT, encode_commit(tree, parents, message, author, committer))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from ledger.kernel.errors import Damaged, LedgerError, Unsettled
+from ledger.storage.git.environment import for_git
 
 if TYPE_CHECKING:
     import subprocess
@@ -18,8 +19,13 @@ Progress = Callable[[str, int, int], None]
 
 FLUSHING = ("core.fsync=committed", "core.fsyncMethod=fsync")
 """By default git flushes neither loose objects nor refs, and on a Mac not as far as the drive."""
+_EVENTS = (
+    *("reference-transaction", "pre-push", "post-index-change", "post-checkout", "pre-auto-gc"),
+    *("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"),
+)
 _SETTINGS = (
     "core.hooksPath=/dev/null",  # Our hooks would wait for the lock that we hold.
+    *(f"hook.{event}.enabled=false" for event in _EVENTS),  # Hooks in git's configuration.
     "core.fsmonitor=false",
     *FLUSHING,
     "core.quotePath=false",
@@ -27,10 +33,6 @@ _SETTINGS = (
     "maintenance.auto=false",
     "i18n.logOutputEncoding=UTF-8",
     "trailer.separators=:",
-)
-_INHERITED = re.compile(
-    r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|"
-    r"QUARANTINE_PATH|(ALTERNATE_)?OBJECT_DIRECTOR.*|.*_PATHSPECS|DEFAULT_.*|TRACE.*)$"
 )
 _LOST = re.compile(r"(?:(?:loose|packed|bad) object|Could not read) ([0-9a-f]{40})")
 _PERCENT = rb"([A-Z][a-z]+ [a-z]+): +\d+% \((\d+)/(\d+)\)"
@@ -40,15 +42,6 @@ _CHATTER = (
 )
 """The lines that git prints of an exchange that goes well."""
 _RESTORES = 2
-_FIXED = {
-    "LC_ALL": "C",
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_ASKPASS": "",
-    "GCM_INTERACTIVE": "never",
-    "SSH_ASKPASS_REQUIRE": "never",
-    "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_NO_REPLACE_OBJECTS": "1",
-}
 
 
 class GitFailed(Unsettled):
@@ -186,13 +179,12 @@ class Git:
     ) -> "subprocess.Popen[bytes]":
         import subprocess
 
-        inherited = {k: v for k, v in os.environ.items() if not _INHERITED.match(k)}
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         stream = subprocess.DEVNULL if silent else subprocess.PIPE
         try:
             return subprocess.Popen(
                 ["git", "-C", str(self.folder), *settings, *arguments],
-                env=inherited | _FIXED | self._extra,
+                env=for_git() | self._extra,
                 stdin=stream,
                 stdout=output or stream,
                 stderr=stream,

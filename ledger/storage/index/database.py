@@ -3,7 +3,7 @@
 import sqlite3
 from pathlib import Path
 
-LAYOUT = 4
+LAYOUT = 5
 """Raise this when the tables, a model's tags or a view's rows change. The index is then rebuilt."""
 
 TABLES = {

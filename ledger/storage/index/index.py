@@ -1,15 +1,14 @@
 """Changing the index. A decision is made inside a transaction that commits after the ref moves."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 
 from ledger.kernel.entry import Entry
-from ledger.kernel.history import as_of
 from ledger.kernel.model.tagging import Tags, citing, tags_of
-from ledger.kernel.names import UPGRADE
-from ledger.kernel.state import Subject, Trial, fold
+from ledger.kernel.names import REDACT, UPGRADE
+from ledger.kernel.state import Subject, Trial, as_of, fold
 from ledger.kernel.values import encode
 from ledger.storage.index import database
 from ledger.storage.index.reader import Reader
@@ -98,6 +97,27 @@ class Index(Reader):
                 touch = (change.subject, entry.seq)
                 self.db.execute("INSERT OR IGNORE INTO touches VALUES (?, ?)", touch)
         self._head = entry.head
+        self._withdraw_for(entry)
+
+    def _withdraw_for(self, entry: Entry) -> None:
+        if entry.intent.kind == REDACT and entry.receipt.changes:
+            self._withdraw(entry.receipt.changes[0].set["entries"])
+
+    def _withdraw(self, seqs: list[int]) -> None:
+        """Take the text of the first of these entries out of them all."""
+        from ledger.kernel.model import redaction
+
+        entries = list(filter(None, map(self.entry, seqs)))
+        self._replace([redaction.without(each, entries[0]) for each in entries])
+
+    def _replace(self, entries: list[Entry]) -> None:
+        """Keep these in place of the entries of the same seqs, and fold their subjects again."""
+        self.db.executemany(
+            "UPDATE entries SET line = ? WHERE seq = ?", [(each.line, each.seq) for each in entries]
+        )
+        for name in {change.subject for each in entries for change in each.receipt.changes}:
+            self._put(name, self.get(name), as_of(self, name, self.head.seq))
+        self._drop_rows()
 
     def _insert(self, entry: Entry) -> None:
         try:
@@ -140,8 +160,19 @@ class Index(Reader):
         if self._trials:
             self.db.execute("UPDATE subjects SET row = ? WHERE subject = ?", (row, subject))
 
-    def rewind(self, seq: int) -> None:
-        """Go back to the state after entry `seq`, at the cost of the subjects touched since."""
+    def rewind(self, seq: int, committed: Callable[[int], Entry]) -> None:
+        """Go back to the state after entry `seq`, at the cost of the subjects touched since.
+
+        `committed` gives an entry as git holds it, from which to undo a redaction.
+        """
+        from ledger.kernel.model import redaction
+
+        if redaction.since(self, seq):
+            made = redaction.since(self, 0)
+            self._replace(list(map(committed, redaction.listed(made))))
+            for each in made:
+                if each.seq <= seq:
+                    self._withdraw(each.fields["entries"])
         touched: set[str] = set()
         for entry in self.entries("WHERE seq > ?", seq):
             if entry.intent.kind == UPGRADE:

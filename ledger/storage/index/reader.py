@@ -1,12 +1,16 @@
 """Queries on the index: the `State` protocol, and a few more for reads."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from ledger.kernel.entry import Entry, Head
 from ledger.kernel.state import Subject
 from ledger.kernel.values import decode
+from ledger.storage.index import database
 
 _SUBJECT = "s.subject, s.version, s.fields, s.meant, s.born, s.seq"
 _BY_NAME = f"SELECT {_SUBJECT} FROM subjects s WHERE subject = ?"
@@ -119,13 +123,10 @@ class Reader:
                 return entry
         return None
 
-    def kinds_accepted(self, subject: str, after_seq: int) -> list[str]:
-        """The kinds of the accepted entries after `after_seq` that named or changed `subject`."""
-        query = (
-            "SELECT DISTINCT kind FROM touches t CROSS JOIN entries USING (seq)"
-            " WHERE t.subject = ? AND t.seq > ? AND status = 'accepted'"
-        )
-        return [kind for (kind,) in self.db.execute(query, (subject, after_seq))]
+    def entries_holding(self, texts: Iterable[bytes], after_seq: int) -> Iterator[Entry]:
+        holds_one = re.compile(b"|".join(map(re.escape, texts))).search
+        rows = self.db.execute("SELECT line FROM entries WHERE seq > ? ORDER BY seq", (after_seq,))
+        return (_entry(line) for (line,) in rows if holds_one(line))
 
     def newest_commits(self, after_seq: int, limit: int) -> list[str]:
         """The commits that brought the entries after `after_seq`, newest first."""
@@ -156,3 +157,11 @@ def _entry(line: bytes) -> Entry:
         return Entry.from_line(line)
     except (ValueError, AttributeError):
         raise Corrupt("an entry is unreadable") from None
+
+
+def is_ahead(local: str, state: Reader, seq: int, sha256: str) -> bool:
+    """Whether another process has brought a cache to a later state than our reading of the log."""
+    if seq <= state.head.seq or not (newest := database.connect(Path(local, "index.sqlite"))):
+        return False
+    with closing(newest):
+        return Reader(newest).has(seq, sha256)

@@ -7,6 +7,7 @@ from ledger.kernel.errors import Damaged, Fault, LedgerError
 from ledger.kernel.text import first_lines, one_line
 from ledger.storage.git import files, history, locks
 from ledger.storage.git.commit_tree import CommitTree
+from ledger.storage.git.committed_log import CommittedLog
 from ledger.storage.git.objects import Unreadable
 from ledger.storage.git.refs import MAIN, VERIFIED
 from ledger.storage.replica import git_index, lock
@@ -48,9 +49,10 @@ def update_index(clone: IndexedClone) -> Breach | None:
         trusted = bool(index.commit or (verified and verifier.load(verified)))
         if verified:
             verifier.follow(verified)
-        if main and not index.commit:
-            verifier.begin(main)
-        breach = verifier.follow(main) if main else _deleted()
+        if main is None:
+            breach: Breach | None = _deleted()
+        else:
+            breach = verifier.follow(main) if index.commit else verifier.fill(main)
         if breach and (index.commit is None or (breach.lost and not trusted)):
             raise no_sound_copy(clone, breach)
         trial.keep()
@@ -112,7 +114,7 @@ def _finish_leaving(clone: IndexedClone) -> None:
         with index.trial() as trial:
             if index.commit and index.commit != target["commit"]:
                 reaches_fork = index.head.seq >= target["seq"]
-                index.rewind(target["seq"])
+                index.rewind(target["seq"], CommittedLog(clone.objects, index.commit).entry)
                 index.move_to(target["fork"])
                 if not reaches_fork or clone.verifier().follow(target["commit"]):
                     index.clear()

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from ledger.kernel import moments
+from ledger.kernel.text import Words
 
 
 def now() -> str:
@@ -26,7 +27,8 @@ def age(at: str) -> float:
 def relative(at: str) -> str:
     """`in 5 min` or `2 h ago`."""
     seconds = age(at)
-    return f"in {moments.span(-seconds)}" if seconds < 0 else f"{moments.span(seconds)} ago"
+    span = moments.span(abs(seconds))
+    return Words("in {span}", span=span) if seconds < 0 else Words("{span} ago", span=span)
 
 
 def local(at: str, precision: str = "seconds") -> str:

@@ -10,7 +10,24 @@ from ledger.storage.replica.reporter import Reporter
 
 if TYPE_CHECKING:
     from ledger.storage.replica.breach import Breach
-    from ledger.storage.replica.history_verifier import HistoryVerifier
+    from ledger.storage.replica.soundness import HistoryVerifier
+
+import errno
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ledger.kernel.errors import Unsettled
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class IndexDiscarded(Unsettled):
+    """The index was corrupt. The next attempt rebuilds it."""
+
+
+class DiskError(Unsettled):
+    code = "disk"
 
 
 class IndexedClone(ClonePaths):
@@ -45,7 +62,7 @@ class IndexedClone(ClonePaths):
         return self.index.commit or ""
 
     def verifier(self, index: Index | None = None) -> "HistoryVerifier":
-        from ledger.storage.replica.history_verifier import HistoryVerifier
+        from ledger.storage.replica.soundness import HistoryVerifier
 
         return HistoryVerifier(self.objects, self.git, index or self.index, self.reporter)
 
@@ -70,6 +87,22 @@ class IndexedClone(ClonePaths):
         self._close_index()
         database.remove(self.index_path)
 
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        """Turn failures of the disk and of the index into errors that say what to do."""
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if database.is_corrupt(error):
+                self.discard_index()
+                raise IndexDiscarded("the index was corrupt and is discarded. Ask again.") from None
+            if not isinstance(error, sqlite3.OperationalError):
+                raise
+            raise DiskError(_disk_advice(self.index_path, str(error))) from None
+        except OSError as error:
+            where = self.root if error.errno in _NO_ROOM else error.filename or self.root
+            raise DiskError(_disk_advice(where, error.strerror or str(error))) from None
+
     def _create_index(self) -> None:
         self._index = Index(database.create(self.index_path))
         self._index_file = self.index_path.stat().st_ino
@@ -77,3 +110,10 @@ class IndexedClone(ClonePaths):
     def _use_scratch_index(self) -> None:
         self._close_index()
         self._index, self._index_file = Index.scratch(), None
+
+
+def _disk_advice(where: object, cause: str) -> str:
+    return (
+        f"cannot write {where}: {cause}. Nothing acknowledged is lost. "
+        "Make room or mend the permissions, then ask again."
+    )

@@ -6,10 +6,12 @@ damaged parcel is neither sent nor deleted: it stays, and is reported, until a p
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ledger.kernel.intent import Intent
 from ledger.kernel.model import record
+from ledger.kernel.text import Words
 from ledger.kernel.values import decode, encode
 from ledger.storage.git import files
 
@@ -36,9 +38,10 @@ def _unpacked(content: bytes) -> list[Intent]:
 
 
 def describe_damage(path: Path) -> str:
-    return (
-        f"a file in the outbox is damaged, so what it asked for was not sent: {path}. "
-        "Read it, ask again for what the log lacks, and then delete it."
+    return Words(
+        "a file in the outbox is damaged, so what it asked for was not sent: {path}. Read "
+        "it, ask again for what the log lacks, and then delete it.",
+        path=path,
     )
 
 
@@ -55,33 +58,51 @@ class Outbox:
     def __init__(self, local: Path) -> None:
         self._folder = local / "outbox"
 
-    def _files(self, suffix: str) -> list[Path]:
+    def _names(self, suffix: str = ".jsonl") -> list[str]:
         names = os.listdir(self._folder) if self._folder.exists() else []
-        return [self._folder / name for name in sorted(names) if name.endswith(suffix)]
+        return sorted([name for name in names if name.endswith(suffix)])
 
-    def parcels(self) -> list[Path]:
-        return self._files(".jsonl")
+    def __len__(self) -> int:
+        """How many parcels wait."""
+        return len(self._names())
+
+    def added_at(self, *, first: bool = False) -> float:
+        """When the last parcel was added, or the first. 0 if none waits."""
+        with suppress(FileNotFoundError, IndexError):
+            return (self._folder / self._names()[0 if first else -1]).stat().st_mtime
+        return 0
 
     def records(self) -> list[Path]:
-        return self._files(".record")
+        return [self._folder / name for name in self._names(".record")]
 
-    def _opened(self) -> Iterator[tuple[Path, bytes, list[Intent]]]:
-        for path in self.parcels():
+    def opened(self, *, newest_first: bool = False) -> Iterator[tuple[Path, bytes, list[Intent]]]:
+        """Each parcel's file, content and intents, read on demand. A damaged one has no intents."""
+        for name in self._names()[:: -1 if newest_first else 1]:
             try:
-                content = path.read_bytes()
+                content = (path := self._folder / name).read_bytes()
             except FileNotFoundError:  # Settled by another process just now.
                 continue
             yield path, content, _unpacked(content)
 
+    def since(self, intent_id: str) -> list[Intent]:
+        """That intent and all behind it, or nothing. It reads no parcel ahead of it."""
+        behind: list[Intent] = []
+        for _, _, intents in self.opened(newest_first=True):
+            for intent in reversed(intents):
+                behind.append(intent)
+                if intent.id == intent_id:
+                    return behind[::-1]
+        return []
+
     def whole(self) -> dict[str, bytes]:
         """The content of each parcel that can be sent, by its file's name."""
-        return {path.name: content for path, content, intents in self._opened() if intents}
+        return {path.name: content for path, content, intents in self.opened() if intents}
 
     def damaged(self) -> list[Path]:
-        return [path for path, _, intents in self._opened() if not intents]
+        return [path for path, _, intents in self.opened() if not intents]
 
     def intents(self) -> list[Intent]:
-        return [intent for _, _, intents in self._opened() for intent in intents]
+        return [intent for _, _, intents in self.opened() for intent in intents]
 
     def content(self, sha256: str) -> bytes | None:
         path = self._folder / f"{sha256}.record"
@@ -101,20 +122,30 @@ class Outbox:
         for sha256 in filter(None, map(record_hash, intents)):
             if (data := content(sha256)) is not None:
                 files.replace(self._folder / f"{sha256}.record", data, flush=True)
-        numbers = [int(p.stem) for p in self.parcels() if p.stem.isdecimal()] or [5 * 10**11]
-        number = numbers[0] - 1 if first else numbers[-1] + 1
+        stems = (name.removesuffix(".jsonl") for name in self._names()[:: 1 if first else -1])
+        number = int(next(filter(str.isdecimal, stems), 5 * 10**11)) + (-1 if first else 1)
         files.replace(self._folder / f"{number:012d}.jsonl", parcel(intents), flush=True)
 
-    def remove(self, is_settled: Callable[[Intent], bool]) -> list[Intent]:
-        """Drop each parcel whose intents are all settled, and return those intents."""
+    def replace(self, path: Path, intents: Sequence[Intent]) -> None:
+        files.replace(path, parcel(intents), flush=True)
+
+    def remove(
+        self, is_settled: Callable[[Intent], bool], *, leading: bool = False
+    ) -> list[Intent]:
+        """Drop each parcel whose intents are all settled, and return those intents.
+
+        With `leading` it stops at the first that is not, which spares reading a long queue.
+        """
         settled: list[Intent] = []
         needed: set[str | None] = set()
-        for path, _, intents in self._opened():
+        for path, _, intents in self.opened():
             if not intents:  # It may have named any of the records.
                 needed.update(each.stem for each in self.records())
             elif all(map(is_settled, intents)):
                 path.unlink(missing_ok=True)
                 settled += intents
+            elif leading:
+                return settled
             else:
                 needed.update(map(record_hash, intents))
         for path in self.records():

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from ledger.kernel import layout
 from ledger.kernel.errors import Damaged
 from ledger.storage.git import files
+from ledger.storage.git.object_links import ObjectLinks
 from ledger.storage.git.refs import Refs
-from ledger.storage.git.spares import Spares
 
 if TYPE_CHECKING:
     from ledger.storage.git.objects import Objects
@@ -36,7 +36,7 @@ class ClonePaths:
         self.scratch = self.local / "tmp"
         """For the holder of the lock. Whatever is found here was left by a crash."""
         self.refs = Refs(self.git_dir, self.scratch)
-        self.spares = Spares(self.git_dir)
+        self.object_links = ObjectLinks(self.git_dir)
         self._marker = self.local / "checked-out"
 
     @cached_property
@@ -44,13 +44,13 @@ class ClonePaths:
         from ledger.storage.git.program import Git
 
         where = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root)}
-        return Git(self.root, where, self.spares.restore)
+        return Git(self.root, where, self.object_links.restore)
 
     @cached_property
     def objects(self) -> "Objects":
         from ledger.storage.git.objects import Objects
 
-        return Objects(self.git_dir / "objects", self.scratch, spares=self.spares)
+        return Objects(self.git_dir / "objects", self.scratch, links=self.object_links)
 
     def close(self) -> None:
         if "objects" in vars(self):

@@ -10,18 +10,16 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from ledger.kernel.model import machine
 from ledger.storage.git import locks
 from ledger.storage.git.refs import MAIN, VERIFIED
 from ledger.storage.index.index import Index
-from ledger.storage.replica import identity, io_errors, lock
+from ledger.storage.replica import identity, lock
 from ledger.storage.replica.identity import Identity
-from ledger.storage.replica.indexed_clone import IndexedClone
-from ledger.storage.replica.io_errors import DiskError, IndexDiscarded
+from ledger.storage.replica.indexed_clone import DiskError, IndexDiscarded, IndexedClone
 from ledger.storage.replica.reporter import Reporter
 
 if TYPE_CHECKING:
@@ -62,15 +60,6 @@ class Replica(IndexedClone):
         return found
 
     @property
-    def is_writer(self) -> bool:
-        return self.read(machine.writer, quietly=True).clone == self.identity.clone
-
-    @property
-    def any_writes(self) -> bool:
-        """Whether no writer is pinned. No clone is then `is_writer`: each must win the hub."""
-        return self.read(machine.writer, quietly=True).is_any
-
-    @property
     def is_in_use(self) -> bool:
         """Whether this thread is within a read, or holds the lock."""
         with self._threads:
@@ -100,10 +89,13 @@ class Replica(IndexedClone):
 
     def record(self, sha256: str) -> bytes | None:
         """A record's content: from git, never from the work tree."""
+        from ledger.kernel.model import redaction
         from ledger.storage.git.commit_tree import CommitTree
 
         def content(index: Index) -> bytes | None:
             found = index.get(f"record/{sha256}")
+            if found and index.get(redaction.subject_of(found.created_seq)):
+                return redaction.stub(found.created_seq)
             return found and CommitTree.at(self.objects, index.commit).read(found.fields["path"])
 
         return self.read(content)
@@ -205,14 +197,11 @@ class Replica(IndexedClone):
 
         self.require_plain_repository()
         locks.sweep(self.git_dir, self.scratch)
-        self.spares.sweep()
+        self.object_links.sweep()
         if not self._open_index():
             self._create_index()
         if catching_up:
             self.breach = catch_up.run(self)
-
-    def _explaining_failures(self) -> AbstractContextManager[None]:
-        return io_errors.explained(self.root, self.index_path, self.discard_index)
 
     def refresh(
         self, *, thorough: bool = False, leave_edits: bool = False, also_old: str | None = None

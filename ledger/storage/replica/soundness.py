@@ -29,80 +29,185 @@ F, so F no longer counts, and H is sound. Had F been reverted instead of healed,
 still need B's entry 6, but not 6': a missing entry counts only if its own commit is sound.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
-from ledger.kernel import layout
+from ledger.kernel import guard, layout
 from ledger.kernel.entry import Entry
 from ledger.kernel.errors import Fault, Forgery
-from ledger.kernel.guard import successor
 from ledger.kernel.model import violation
+from ledger.kernel.rules import signatures
 from ledger.storage.git import history
 from ledger.storage.git.commit_tree import CommitTree
+from ledger.storage.git.committed_log import CommittedLog
 from ledger.storage.git.history import Commit, Position
-from ledger.storage.index.filling import filling
-from ledger.storage.replica import second_core
+from ledger.storage.git.objects import Objects
+from ledger.storage.git.program import Git
+from ledger.storage.index.bulk_load import loading
+from ledger.storage.index.index import Index
+from ledger.storage.replica import parallel_verify
 from ledger.storage.replica.breach import Breach, Offence
-from ledger.storage.replica.index_cursor import IndexCursor
+from ledger.storage.replica.reporter import Reporter
 
+NEWEST_GUARDED = 20
+"""How many commits a fresh clone decides again. Before them it checks the chain alone."""
 _NAMED_OFFENCES = 20
 
 
-def follow(cursor: IndexCursor, tip: str) -> Breach | None:
-    """Move the index to `tip` if it is sound, and else to the furthest sound commit on the way."""
-    start = cursor.index.commit
-    if tip == start or (start is None and fill_if_plainly_sound(cursor, tip)):
+class Fork(NamedTuple):
+    """A commit of ours from which another history is verified."""
+
+    commit: str
+    seq: int
+
+
+class HistoryVerifier:
+    """Moves an index along a repository's commits. The caller holds a transaction to undo it."""
+
+    def __init__(self, objects: Objects, git: Git, index: Index, reporter: Reporter) -> None:
+        self.objects, self.git, self.index, self.reporter = objects, git, index, reporter
+
+    def follow(self, tip: str) -> Breach | None:
+        """Go to `tip` if it is sound, and else to the furthest sound commit on the way."""
+        start = self.index.commit
+        if tip == start or (start is None and self.fill_if_plainly_sound(tip)):
+            return None
+        return CommitRange(self, tip).follow()
+
+    def fill_if_plainly_sound(self, tip: str) -> bool:
+        """Move an empty index to `tip`, if that passes the guard and lacks no ancestor's entry.
+
+        This is the usual case, and keeps no commit in memory. `CommitRange` judges every other.
+        """
+        index, tree = self.index, CommitTree.at(self.objects, tip)
+        with (
+            index.trial() as trial,
+            history.walking_ahead(self.git, tip, "--topo-order") as commits,
+            parallel_verify.helper_process(self.objects, tree) as helper,
+        ):
+            try:
+                everything = tree.since(CommitTree(self.objects), protected=True)
+                with loading(index) as state:
+                    progress = partial(_show_progress, self)
+                    guard.check(everything, tree, state, progress, helper.up_to)
+            except Fault:
+                return False
+            except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+                if not helper.up_to:
+                    raise
+                return False  # The rules met a forged entry that the helper had yet to find.
+            heads = ((each.id, each.named or _last_line(self, each.id)) for each in commits)
+            if self.record_history(heads) and helper.vouches_for(index):
+                index.move_to(tip)
+                trial.keep()
+        return trial.kept
+
+    def fill(self, tip: str) -> Breach | None:
+        """As `follow` from an empty index, deciding only the newest commits again if that passes.
+
+        The commit that this shortcut starts from may lie on a side that was later given up. So only
+        the whole history can show that `tip` is unsound.
+        """
+        self._begin(tip)
+        took_shortcut, breach = self.index.commit is not None, self.follow(tip)
+        if not (breach and took_shortcut):
+            return breach
+        with self.index.trial() as trial:
+            self.index.clear()
+            if self.follow(tip) is None:
+                trial.keep()
+        return None if trial.kept else breach
+
+    def _begin(self, tip: str) -> None:
+        """Fill an empty index, by the chain alone, up to a commit a little before `tip`.
+
+        A ledger with keys leaves it empty: a forged entry could lie under any number of commits.
+        """
+        voided: set[str] = set()
+        skip = NEWEST_GUARDED
+        for seen, commit in enumerate(history.walk(self.git, tip)):
+            voided.update(commit.voids)
+            if seen >= skip and commit.named and commit.id not in voided:
+                with self.index.trial() as trial:
+                    if self.load(commit.id) and self.index.head.sha256 == commit.named.sha256:
+                        return None if signatures.ever_had_keys(self.index) else trial.keep()
+                skip = 2 * seen
         return None
-    return CommitRange(cursor, tip).follow()
 
-
-def fill_if_plainly_sound(cursor: IndexCursor, tip: str) -> bool:
-    """Move an empty index to `tip`, if that passes the guard and lacks no ancestor's entry.
-
-    This is the usual case, and keeps no commit in memory. `CommitRange` judges every other.
-    """
-    index, tree = cursor.index, CommitTree.at(cursor.objects, tip)
-    with (
-        index.trial() as trial,
-        history.walking_ahead(cursor.git, tip, "--topo-order") as commits,
-        second_core.helping(cursor.objects, tree) as helper,
-    ):
-        try:
-            everything = tree.since(CommitTree(cursor.objects), protected=True)
-            with filling(index) as state:
-                progress = partial(_show_progress, cursor)
-                successor.check(everything, tree, state, progress, helper.up_to)
-        except Fault:
-            return False
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
-            if not helper.up_to:
-                raise
-            return False  # The rules met what a forged entry made, which was not yet decided again.
-        heads = ((each.id, each.named or _last_line(cursor, each.id)) for each in commits)
-        if cursor.record_history(heads) and helper.vouches_for(index):
-            index.move_to(tip)
+    def load(self, commit: str) -> bool:
+        """Fill an empty index from a commit that is taken on trust, if its chain is whole."""
+        index, tree = self.index, CommitTree.at(self.objects, commit)
+        with index.trial() as trial, history.walking_ahead(self.git, commit) as commits:
+            try:
+                everything = tree.since(CommitTree(self.objects), protected=True)
+                with loading(index) as state:
+                    for placed in guard.new_entries(everything, tree, index.head):
+                        guard.fold_in(placed, state)
+                        self.reporter.progress("reading the log", placed.entry.seq)
+            except Fault:
+                return False
+            self.record_history((each.id, each.named) for each in commits)
+            index.move_to(commit)
             trial.keep()
-    return trial.kept
+        return True
+
+    def fork_of(self, other: str, within: CommitTree | None = None) -> Fork | None:
+        """The newest commit with an entry of ours that `other` descends from, or `within` holds."""
+        shared = history.merge_base(self.git, other, self.index.commit or other)
+        for each in history.walk(self.git, shared) if shared else ():
+            if each.named and self.index.has(*each.named[1:]):
+                wanted = within is None or within.holds(*each.named[1:])
+                if wanted and not violation.is_void(self.index, each.id):
+                    return Fork(each.id, each.named.seq)
+        return None
+
+    def go_back(self, fork: Fork | None) -> None:
+        if fork is None:
+            self.index.clear()
+        else:
+            self.index.rewind(fork.seq, CommittedLog(self.objects, self.index.commit).entry)
+            self.index.move_to(fork.commit)
+
+    def record_history(self, oldest_first: Iterable[tuple[str, Position | None]]) -> bool:
+        """Record the commits of a whole log. Returns whether it has the last entry of each.
+
+        A commit that a heal has voided does not count.
+        """
+        voided, counted = violation.voided(self.index), 0
+
+        def rows() -> Iterator[tuple[str, int, str]]:
+            nonlocal counted
+            for commit, head in oldest_first:
+                if head and commit not in voided:
+                    counted += 1
+                    yield commit, head.seq, head.sha256
+
+        return self.index.record_commits(rows()) == counted
+
+    def record_commit(self, commit: str, head: Position | None) -> None:
+        if head and self.index.has(*head[1:]) and not violation.is_void(self.index, commit):
+            self.index.record_commit(head.seq, commit)
 
 
-def _last_line(cursor: IndexCursor, commit: str) -> Position | None:
+def _last_line(verifier: HistoryVerifier, commit: str) -> Position | None:
     """The last entry of a commit that names none."""
-    last = CommitTree.at(cursor.objects, commit).last_entry()
+    last = CommitTree.at(verifier.objects, commit).last_entry()
     return Position(last.epoch, last.seq, last.sha256) if last else None
 
 
-def _show_progress(cursor: IndexCursor, entry: Entry) -> None:
-    cursor.reporter.progress("checking entries", entry.seq)
+def _show_progress(verifier: HistoryVerifier, entry: Entry) -> None:
+    verifier.reporter.progress("checking entries", entry.seq)
 
 
 class CommitRange:
     """The commits from the index's own up to a tip, with cached verdicts on them."""
 
-    def __init__(self, cursor: IndexCursor, tip: str) -> None:
-        self._cursor, self._index, self._tip = cursor, cursor.index, tip
-        self._start = cursor.index.commit
-        self._base = CommitTree.at(cursor.objects, self._start)
-        newest_first = list(history.walk(cursor.git, tip, self._start, "--topo-order"))
+    def __init__(self, verifier: HistoryVerifier, tip: str) -> None:
+        self._verifier, self._index, self._tip = verifier, verifier.index, tip
+        self._start = verifier.index.commit
+        self._base = CommitTree.at(verifier.objects, self._start)
+        newest_first = list(history.walk(verifier.git, tip, self._start, "--topo-order"))
         self._commits = {commit.id: commit for commit in reversed(newest_first)}
         self._descendants = {self._start}
         for commit in self._commits.values():
@@ -131,13 +236,13 @@ class CommitRange:
         return any(self._cached_fault(heal) is None for heal in heals)
 
     def _tree(self, commit: str) -> CommitTree:
-        return CommitTree.at(self._cursor.objects, commit)
+        return CommitTree.at(self._verifier.objects, commit)
 
     def _last_entry(self, commit: str) -> Position | None:
         if named := self._commits[commit].named:
             return named
         if commit not in self._last_entries:
-            self._last_entries[commit] = _last_line(self._cursor, commit)
+            self._last_entries[commit] = _last_line(self._verifier, commit)
         return self._last_entries[commit]
 
     def _with_ancestors(self, commit: str | None) -> list[str]:
@@ -162,10 +267,10 @@ class CommitRange:
             if commit in self._descendants:
                 self._sound_ancestors[commit] = self._cached_fault(commit) is None
             else:
-                fork = self._cursor.fork_of(commit)
+                fork = self._verifier.fork_of(commit)
                 with self._index.trial():
-                    self._cursor.go_back(fork)
-                    self._sound_ancestors[commit] = follow(self._cursor, commit) is None
+                    self._verifier.go_back(fork)
+                    self._sound_ancestors[commit] = self._verifier.follow(commit) is None
         return self._sound_ancestors[commit]
 
     def _lost_entry_fault(self, commit: str) -> Fault:
@@ -195,7 +300,7 @@ class CommitRange:
                 and all(self._sound_ancestors.get(each) is False for each in missing)
             ):
                 for each in ancestry:
-                    self._cursor.record_commit(each, self._last_entry(each))
+                    self._verifier.record_commit(each, self._last_entry(each))
                 self._index.move_to(commit)
                 trial.keep()
                 return None
@@ -211,7 +316,7 @@ class CommitRange:
         """
         if commit in self._descendants or self._start is None:
             return None
-        dropped = history.walk(self._cursor.git, self._start, commit)
+        dropped = history.walk(self._verifier.git, self._start, commit)
         return next((self._lost_entry_fault(each.id) for each in dropped if each.named), None)
 
     def _guard_fault(self, commit: str) -> Fault | None:
@@ -224,7 +329,7 @@ class CommitRange:
             return known
         try:
             difference = tree.since(self._base, protected=True)
-            successor.check(difference, tree, self._index, partial(_show_progress, self._cursor))
+            guard.check(difference, tree, self._index, partial(_show_progress, self._verifier))
         except Fault as fault:
             self._tree_faults[key] = fault
             if isinstance(fault, Forgery) and fault.line:
@@ -236,7 +341,7 @@ class CommitRange:
         return None
 
     def _known_forgeries(self, tree: CommitTree) -> Iterator[Fault]:
-        """Find lines already known as forged, which spares each later commit a whole replay."""
+        """Find lines already known as forged, which saves each later commit a whole replay."""
         for line, fault in self._forgeries.items():
             if line in (tree.read(fault.path) or b""):
                 yield fault

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ledger.kernel import layout
-from ledger.kernel.guard.trees import REGULAR, SUBMODULE, File
+from ledger.kernel.layout import REGULAR, SUBMODULE, File
 from ledger.storage.git import files
 from ledger.storage.git.commit_tree import CommitTree, file_of
 from ledger.storage.git.objects import Unreadable

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from ledger.kernel import layout, limits
+from ledger.kernel import chain, layout, limits, views
 from ledger.kernel.entry import Entry
 from ledger.kernel.errors import BadInput
-from ledger.kernel.intent import Intent
+from ledger.kernel.intent import Intent, units
 from ledger.kernel.model import cites, record
-from ledger.kernel.names import UPGRADE
+from ledger.kernel.names import REDACT, UPGRADE
 from ledger.kernel.result import Result
 from ledger.kernel.rules.decide import settle
-from ledger.kernel.views import render
+from ledger.kernel.state import Subject
 from ledger.storage.git import commit_message
 from ledger.storage.git.commit_tree import CommitTree
 from ledger.storage.replica import clock
@@ -18,6 +18,10 @@ from ledger.storage.replica.replica import Replica
 
 Contents = Callable[[str], bytes | None]
 """The content of a record, by its sha256."""
+
+
+def no_contents(_sha256: str) -> None:
+    return None
 
 
 def require_same(intent: Intent, first: Intent) -> None:
@@ -44,7 +48,7 @@ class Draft:
     def decide(
         self,
         unit: Sequence[Intent],
-        contents: Contents = lambda _: None,
+        contents: Contents = no_contents,
         *,
         delivered: bool = False,
         at: str | None = None,
@@ -65,20 +69,44 @@ class Draft:
         last = self.state.entry(self.state.head.seq) if unit[0].batch else None
         if last and last.intent.batch == unit[0].batch:  # The guard would read the two as one.
             fresh = {key: each._replace(batch=next(iter(fresh))) for key, each in fresh.items()}
-        undecided, now = list(fresh.values()), at or clock.now()
+        undecided = list(fresh.values())
+        now = at or self._clock_for(undecided)
         before = {intent.subject: self.state.get(intent.subject) for intent in undecided}
         decided = settle(undecided, self.state, now, log_duplicates=delivered) if fresh else []
         for entry in decided:
             results[entry.intent.id] = self._result(entry)
             if delivered or not entry.receipt.duplicate_of:
-                was = before[entry.intent.subject]
-                self._entries.append(entry)
-                self._headlines[entry.seq] = commit_message.headline(
-                    entry, was.fields if was else {}
-                )
-                for fields in record.added_by(entry):
-                    self._contents[fields["path"]] = contents
+                self._keep(entry, before[entry.intent.subject], contents)
         return [results[intent.id] for intent in unit]
+
+    def carry(self, unit: Sequence[Entry], contents: Contents) -> None:
+        """Chain on entries of another log, with the receipts that they had there."""
+        for each in unit:
+            was = self.state.get(each.intent.subject)
+            self.state.append(
+                entry := chain.seal(self.state.head, each.intent, each.receipt, each.now)
+            )
+            self._keep(entry, was, contents)
+
+    def _keep(self, entry: Entry, was: Subject | None, contents: Contents) -> None:
+        self._entries.append(entry)
+        self._headlines[entry.seq] = commit_message.headline(entry, was.fields if was else {})
+        for fields in record.added_by(entry):
+            self._contents[fields["path"]] = contents
+
+    def decide_all(self, run: Sequence[Intent], contents: Contents) -> list[Result]:
+        together = units(run, lambda intent: intent.batch)
+        return [result for unit in together for result in self.decide(unit, contents)]
+
+    def suppose(self, waiting: Sequence[Intent]) -> None:
+        """For a dry run: go on as if those of `waiting` that have no entry had been decided."""
+        undecided = [each for each in waiting if not self.state.entry_by_id(each.id)]
+        for unit in units(undecided, lambda intent: intent.batch):
+            self.decide(unit)
+            self.forget()
+
+    def _clock_for(self, _unit: Sequence[Intent]) -> str:
+        return clock.now()
 
     def _result(self, entry: Entry) -> Result:
         result = Result.of(entry, self.state)
@@ -97,11 +125,11 @@ class Draft:
         tree = self.tree
         for path, contents in self._contents.items():
             tree = tree.with_contents({path: _content(path, contents)})
-        if all_views or any(entry.intent.kind == UPGRADE for entry in run):
-            views = dict.fromkeys(tree.files(layout.STATE)) | render.everything(self.state)
+        if all_views or any(entry.intent.kind in (UPGRADE, REDACT) for entry in run):
+            rendered = dict.fromkeys(tree.files(layout.STATE)) | views.everything(self.state)
         else:
-            views = render.affected(self.state, (c for e in run for c in e.receipt.changes))
-        self.tree = tree.with_contents(views | _segments(tree, run))
+            rendered = views.affected(self.state, (c for e in run for c in e.receipt.changes))
+        self.tree = tree.with_contents(rendered | _segments(tree, run))
         author = commit_message.author(run)
         self.commit_as_is(commit_message.message(run, self._headlines), other_parents, author)
         self.state.record_commit(run[-1].seq, self.tip or "")

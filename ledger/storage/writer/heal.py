@@ -6,14 +6,15 @@ The offending commits stay in history as its ancestors. Nothing is ever force-pu
 import os
 
 from ledger.inputs.validate_intent import new_id
-from ledger.kernel.guard.trees import SUBMODULE
 from ledger.kernel.intent import Intent
-from ledger.kernel.model import violation
+from ledger.kernel.layout import SUBMODULE
+from ledger.kernel.model import machine, violation
 from ledger.kernel.rules.signatures import OWN_ACTOR
 from ledger.kernel.text import one_line
-from ledger.storage.git import history, merge
+from ledger.storage.git import history
 from ledger.storage.git.commit_tree import CommitTree
 from ledger.storage.git.refs import VERIFIED
+from ledger.storage.replica import user_files
 from ledger.storage.replica.breach import Breach
 from ledger.storage.replica.outbox import Outbox
 from ledger.storage.replica.replica import Replica
@@ -28,7 +29,7 @@ def own_main(replica: Replica) -> None:
     if breach is None:
         return
     with drafting(replica, user_files=True) as draft:
-        if replica.is_writer:
+        if machine.writer(draft.state).clone == replica.identity.clone:
             require_revision(replica)
             by_entry(replica, draft, breach)
         else:
@@ -63,17 +64,13 @@ def decide(replica: Replica, draft: Draft, breach: Breach) -> None:
     draft.decide([violation.keeping_voids(draft.state, _report(replica, breach))])
 
 
-def healed_hub(breach: Breach) -> str:
-    return f"healed the hub: {breach}. No fact changed, and no entry was lost."
-
-
 def join(replica: Replica, draft: Draft, other: str | None) -> None:
     """Merge the user's files of `other` into the draft. Where they conflict, `other` wins."""
     if other is None or draft.tip is None:
         return
     replica.objects.flush()
     repository = (replica.objects, replica.git, replica.scratch)
-    merged, conflicts = merge.user_files(*repository, ours=draft.tip, theirs=other)
+    merged, conflicts = user_files.merged(*repository, ours=draft.tip, theirs=other)
     saved = SavedEdits(replica.local, draft.tip)
     for path, content in conflicts.items():
         kept = saved.put(path, content)

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from ledger.storage.git import locks, packing, refs
 from ledger.storage.replica import lock
-from ledger.storage.replica.io_errors import IndexDiscarded
+from ledger.storage.replica.indexed_clone import IndexDiscarded
 from ledger.storage.replica.replica import Replica
-from ledger.storage.writer.commit import drafting, require_writer
+from ledger.storage.writer.commit import drafting, require_revision
 from ledger.storage.writer.draft import Draft
 
 T = TypeVar("T")
@@ -36,24 +36,21 @@ def with_lock(replica: Replica, work: Callable[[], T]) -> T:
             time.sleep(0.02)
 
 
-def write(replica: Replica, compose: Callable[[Draft], T], *, refresh: bool = True) -> T:
-    """Let `compose` decide intents, and return its answer once they are on disk.
-
-    It may be called more than once. Raises NotWriter on a follower.
-    """
-
-    def work() -> T:
-        require_writer(replica)
-        with drafting(replica) as draft:
-            answer = compose(draft)
-        if refresh:
-            replica.refresh()
-        return answer
-
-    answer = with_lock(replica, work)
-    if refresh and packing.is_due(replica.git_dir):
-        packing.pack_in_background(replica.git, replica.git_dir)
+def commit(replica: Replica, decide: Callable[[Draft], T], refresh: bool = True) -> T:
+    """Let `decide` fill a draft, and return its answer once that is on `main`. Needs the lock."""
+    require_revision(replica)
+    with drafting(replica) as draft:
+        answer = decide(draft)
+    if refresh:
+        replica.refresh()
+        if packing.is_due(replica.git_dir):
+            packing.pack_in_background(replica.git, replica.git_dir)
     return answer
+
+
+def write(replica: Replica, decide: Callable[[Draft], T], *, refresh: bool = True) -> T:
+    """As `commit`, taking the lock. `decide` may be called more than once."""
+    return with_lock(replica, lambda: commit(replica, decide, refresh))
 
 
 def dry_run(replica: Replica, compose: Callable[[Draft], T]) -> T:

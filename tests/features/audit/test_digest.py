@@ -90,7 +90,7 @@ def test_the_digest_weighs_a_period_against_the_one_before(clock, ledger):
 
 
 def test_the_digest_has_violations_and_rescues(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     launch(writer)
     settle(writer, follower)
     writer("fact set budget 1 --expect 1 --why here")

@@ -1,12 +1,12 @@
 import json
+import re
 import select
 import signal
 
 import pytest
 
 from ledger import Ledger
-from ledger.features.audit.following import follow
-from ledger.features.audit.search import Filter, Search
+from ledger.features.audit.search import Filter, Search, new_entries
 from tests.features.audit.scenes import intent, launch
 from tests.harness import PROJECT, World, settle
 
@@ -39,7 +39,7 @@ def story(tmp_path_factory):
         ("--text 审计", [9]),
         ("--text 产", [5]),
         ("--text ｆｒｉｄａｙ", [4]),
-        ("--grep STRASSE", [10]),
+        ("--text STRASSE", [10]),
         ("--text '\"100%'", [10]),
         ("--text %", [10]),
         ("--text sha256", []),
@@ -68,8 +68,8 @@ def next_seq(follower):
     return json.loads(follower.stdout.readline())["seq"]
 
 
-def test_follow_prints_each_match_as_it_reaches_a_follower(world):
-    _, writer, follower = world.fleet()
+def test_follow_prints_each_match_as_it_reaches_a_follower(world, pinned):
+    _, writer, follower = world.fleet(pinned=pinned)
     writer("fact set a 1")
     settle(writer, follower)
     with follower.start("--json log --follow --kind fact") as following:
@@ -87,13 +87,13 @@ def test_follow_prints_each_match_as_it_reaches_a_follower(world):
 
 
 def test_follow_goes_back_to_where_a_takeover_overruled_it(world):
-    _, writer, follower = world.fleet()
+    _, writer, follower = world.fleet(pinned=True)
     writer("fact set overruled 1")
     follower("takeover --force --why 'mac-1 is silent'")
     with Ledger(writer.path) as api:
         search, head = api._client.read(lambda state: (Search(state, Filter()), state.head))
         settle(follower, writer)
-        run = next(follow(api._client, search, head, syncing=False))
+        run = next(new_entries(api._client, search, head, syncing=False))
     assert [entry.to_json() for entry in run] == follower.entries()[1:]
     assert run[0].intent.kind == "ledger.takeover"
 
@@ -119,10 +119,10 @@ def test_the_views(story):
 
 
 def test_every_view_and_column_is_documented(story):
-    page = (PROJECT / "docs/audit.md").read_text()
+    page = (PROJECT / "docs/reference.md").read_text()
     for view in story.json("query"):
         row = next(line for line in page.split("\n") if line.startswith(f"| `{view['view']}` |"))
-        assert [column for column in view["columns"] if f"`{column}`" not in row] == []
+        assert [column for column in view["columns"] if column not in re.findall(r"\w+", row)] == []
 
 
 @pytest.mark.parametrize(

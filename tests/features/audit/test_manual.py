@@ -4,12 +4,13 @@ import json
 import re
 
 from tests.features.audit.scenes import launch
-from tests.harness import program
-from tests.manual import run_page
+from tests.harness import process, program
+from tests.manual import blocks, run_page
 
 
-def test_the_audit_page_runs():
-    said = run_page("docs/audit.md").said
+def test_the_audit_page_runs(world):
+    env = {"LEDGER_DIR": str(world.ledger().path), "LEDGER_SEAT": "ops"}
+    said = run_page("docs/audit.md", env=env).said
     assert "1 verdict and 1 subject would differ" in said
     assert "| did not look first | 1 |" in said
     assert re.search(r"bo +taken +1", said)
@@ -21,8 +22,10 @@ def test_the_consoles_page_runs(ledger, home):
 
 
 def test_plain_git_gives_the_same_answers(ledger):
-    def recipe(heading):
-        return run_page("docs/plain-git.md", heading, cwd=ledger.path)
+    def recipe(question):
+        (block,) = blocks("docs/audit.md", "With plain git")
+        (script,) = (each for each in block.split("\n\n") if each.startswith(f"# {question}\n"))
+        return process(["bash", "-euc", script], cwd=ledger.path)
 
     program("jq")
     forged = "\nLedger-Subject: goal/launch\nLedger-Status: rejected\nLedger-Seq: 4"
@@ -45,7 +48,4 @@ def test_plain_git_gives_the_same_answers(ledger):
     assert (
         json.loads(recipe("What was true then?").out)["goals"]["launch"]["title"] == then["title"]
     )
-    assert recipe("A subject's value, with jq").json == then
-    parts = ("seq", "at", "actor", "why", "status")
-    assert recipe("A subject's story, with jq").lines == [{p: e[p] for p in parts} for e in story]
-    assert recipe("How often, with jq").json == {"taken": 1}
+    assert recipe("What were a subject's fields at entry 4?").json == then

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.features.audit.scenes import busy, folded, intent, launch
-from tests.harness import settle
+from tests.harness import queued, settle
 
 
 def verdicts(found):
@@ -120,10 +120,10 @@ def test_a_fork_has_the_state_of_then_and_goes_its_own_way(ledger, world, tmp_pa
     assert not [*tmp_path.glob("b"), *tmp_path.rglob(".fork-*")]
 
 
-def test_a_fork_can_never_push_over_the_original(world):
-    hub, writer, follower = world.fleet()
+def test_a_fork_can_never_push_over_the_original(world, pinned):
+    hub, writer, follower = world.fleet(pinned=pinned)
     launch(writer)
-    follower("fact set from-afar 1 --wait 0", exits=4)
+    queued(follower, "fact set from-afar 1")
     settle(writer, follower)
     follower("takeover --force --why 'a drill'")
     settle(follower, writer)

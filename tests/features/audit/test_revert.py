@@ -1,7 +1,7 @@
 import pytest
 
 from tests.features.audit.scenes import intent, launch
-from tests.harness import settle
+from tests.harness import queued, settle
 
 KNOWING = "--expect any --why change"
 CLAIMED = ["task add t T", "task claim t"]
@@ -101,12 +101,12 @@ def test_a_revert_takes_back_what_was_said_of_the_past(clock, ledger):
     assert ledger.json("show fact/host --valid-at 2026/9/11")["fields"]["value"] == "db-1"
 
 
-def test_a_follower_with_an_old_copy_cannot_revert_over_a_newer_change(world):
-    _, writer, follower = world.fleet()
+def test_a_follower_with_an_old_copy_cannot_revert_over_a_newer_change(world, pinned):
+    _, writer, follower = world.fleet(pinned=pinned)
     writer("fact set f 1")
     settle(writer, follower)
     writer("fact set f 2 --expect 1 --why newer")
-    follower("revert 2 --why x --wait 0", exits=4)
+    queued(follower, "revert 2 --why x")
     settle(writer, follower)
     assert follower.json("why fact/f")[-1]["code"] == "stale-version"
     assert follower.fields("fact/f") == {"value": "2"}

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from ledger import Ledger
-from ledger.features.plan.model import task
+from ledger.features.plan import model as task
 from ledger.kernel.errors import NotFound
 from ledger.kernel.values import encode
 from ledger.service import past

@@ -1,7 +1,7 @@
 import pytest
 
 from ledger import Ledger
-from ledger.features.beliefs import console
+from ledger.features.beliefs import extensions as console
 from ledger.service.panels import Page
 from tests.features.memory.scenes import memory_file, move
 
@@ -140,7 +140,7 @@ def test_divergence_shows_where_the_evidence_parts(seeded, hourly):
 
     with Ledger(seeded.path) as opened:
         client = opened._client
-        *_, graph = client.read(lambda s: list(console.PAGES["facts"](Page(client, s, 10))))
+        *_, graph = client.read(lambda s: list(console.PAGES["facts"](Page(client, s, 10, {}))))
     assert ("belief/slow", "belief/restart") in graph.edges
     assert {node.subject: node.tone for node in graph.nodes}["belief/restart"] == "warning"
     seeded("belief retract slow --why wrong", actor="ops")

@@ -6,10 +6,10 @@ from itertools import count
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ledger.features.beliefs.model import belief, lineage
+from ledger.features.beliefs import model as beliefs_model
 from ledger.kernel import chain
+from ledger.kernel.entry import ACCEPTED, Change, Receipt
 from ledger.kernel.intent import Intent
-from ledger.kernel.receipt import ACCEPTED, Change, Receipt
 from ledger.kernel.rules.decide import settle
 from ledger.storage.index.index import Index
 
@@ -43,7 +43,7 @@ def sound_by_brute_force(graph, gone):
 
 
 def statuses(state):
-    support = lineage.Support(state)
+    support = beliefs_model.Support(state)
     return {each.subject: support.status(each) for each in state.subjects("belief/")}
 
 
@@ -115,14 +115,16 @@ def test_no_steps_leave_a_belief_on_what_is_withdrawn_and_a_graft_is_sound(scrip
             data = {"text": "t", "because": sets, **stance} if step == "add" else {}
             receipt = ask(state, f"belief.{step}", name, seat, **data)
             if step == "graft":
-                assert all(statuses(state)[c.subject] == belief.HELD for c in receipt.changes)
-            assert not list(lineage.unfounded(state))
+                assert all(
+                    statuses(state)[c.subject] == beliefs_model.HELD for c in receipt.changes
+                )
+            assert not list(beliefs_model.unfounded(state))
 
 
 def test_depth_is_no_limit():
     with start() as state:
         grow(state, {f"belief/b{n}": [[f"belief/b{n - 1}"]] if n else [] for n in range(1200)})
-        assert lineage.Support(state).is_sound("belief/b1199")
+        assert beliefs_model.Support(state).is_sound("belief/b1199")
         assert (
             ask(state, "belief.add", "belief/b0", text="t", because=[["belief/b1199"]]).code
             == "cycle"
@@ -137,4 +139,4 @@ def test_the_check_for_verify_finds_a_belief_left_on_a_withdrawn_one():
         partial = Receipt(ACCEPTED, (Change("belief/x", 2, {"status": "withdrawn"}),))
         intent = Intent("forged", "belief.retract", "a", "m", "belief/x", {})
         state.append(chain.seal(state.head, intent, partial, NOW))
-        assert [each.subject for each in lineage.unfounded(state)] == ["belief/y"]
+        assert [each.subject for each in beliefs_model.unfounded(state)] == ["belief/y"]

@@ -1,8 +1,10 @@
+from functools import partial
+
 import pytest
 from ruamel.yaml import YAML
 
 from ledger import Ledger
-from ledger.features.claims import holders
+from ledger.features.claims import paths
 from tests.harness import PROJECT, Repo, process
 
 
@@ -64,7 +66,10 @@ def test_clones_and_work_trees_share_a_project_and_others_do_not(
     with Ledger(ledger.path) as handle:
         for folder in ("tree", "a", "b", "c", "blog"):
             file, shared = tmp_path / folder / "src/new/file.py", folder != "blog"
-            assert bool(handle._client.read(lambda s: holders.on_file(s, file, "bo"))) == shared  # noqa: B023
+            assert (
+                bool(handle._client.read(partial(paths.claims_on_file, path=file, actor="bo")))
+                == shared
+            )
             monkeypatch.chdir(tmp_path / folder)
             ledger("claim check src/app.py", actor="bo", exits=int(shared))
 

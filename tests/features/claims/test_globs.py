@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from ledger.features.claims import globs
 from ledger.features.claims.rules import MOST_STEPS
 from tests.features.claims import released_globs
+from tests.features.claims.pairs import overlap
 
 OVERLAPPING = """
 src/ src/api/app.py | src src/api | src/api SRC/Api/x.py | ** anything/at.all | conf.d conf.d/x
@@ -29,12 +30,12 @@ def pairs(table):
 
 @pytest.mark.parametrize(("one", "other"), pairs(OVERLAPPING))
 def test_paths_that_overlap(one, other):
-    assert all(globs.overlap(one, other, v) and globs.overlap(other, one, v) for v in (1, 2))
+    assert all(overlap(one, other, v) and overlap(other, one, v) for v in (1, 2))
 
 
 @pytest.mark.parametrize(("one", "other"), pairs(APART))
 def test_paths_that_do_not(one, other):
-    assert not any(globs.overlap(one, other, v) or globs.overlap(other, one, v) for v in (1, 2))
+    assert not any(overlap(one, other, v) or overlap(other, one, v) for v in (1, 2))
 
 
 def test_a_file_is_taken_letter_for_letter():
@@ -55,12 +56,12 @@ PATTERNS = paths(["a", "b", "*", "**", "a*", "?", "[ab]", "*.py", "a.*", "b.py"]
 def test_two_claims_on_one_file_always_overlap(patterns, folder, stem):
     for file in (folder, f"{folder}/{stem}.py"):
         covering = [pattern for pattern in patterns if globs.covers(pattern, file)]
-        assert all(globs.overlap(one, other) for one in covering for other in covering)
+        assert all(overlap(one, other) for one in covering for other in covering)
 
 
 def test_a_pattern_that_would_backtrack_for_ever_is_answered():
-    assert not globs.overlap("*a" * 100 + "b", "a*" * 100 + "c")
-    assert not globs.overlap("**/a/" * 50 + "b.py", "a/**/" * 50 + "c.py")
+    assert not overlap("*a" * 100 + "b", "a*" * 100 + "c")
+    assert not overlap("**/a/" * 50 + "b.py", "a/**/" * 50 + "c.py")
 
 
 def test_revision_1_gives_the_answers_that_it_was_released_with():
@@ -70,7 +71,7 @@ def test_revision_1_gives_the_answers_that_it_was_released_with():
         made = ("".join(chance.choices(pieces, k=chance.randint(1, 6))) for _ in range(20))
         wanted, *held = filter(None, map(globs.tidy, made))
         expected = {path for path in held if released_globs.overlap(path, wanted)}
-        assert globs.overlapping(held, [wanted], 1) == expected
+        assert globs.overlapping(held, [wanted], globs.FnmatchComparison()) == expected
         answers += [path in expected for path in held]
     assert 100 < sum(answers) < len(answers) - 100
 
@@ -86,4 +87,4 @@ def test_revision_1_gives_the_answers_that_it_was_released_with():
 )
 def test_many_claims_are_compared_in_few_steps(held, wanted, how_many, steps):
     many = map(held.format, range(how_many))
-    assert not globs.overlapping(many, map(wanted.format, range(200)), 2, steps)
+    assert not globs.overlapping(many, map(wanted.format, range(200)), globs.Comparison(steps))

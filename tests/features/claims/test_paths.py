@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from ledger.features.claims import globs, rules, typed_paths
+from ledger.features.claims import globs, rules
+from ledger.features.claims import paths as typed_paths
+from tests.features.claims.pairs import overlap
 from tests.features.claims.test_claims import code, repository  # noqa: F401
 from tests.harness import Repo
 
@@ -50,14 +52,14 @@ def test_claims_agree_with_a_search_of_the_disk(seed):
         typed, meant = some_claim(chance, files)
         if "{" in typed and not os.path.exists(typed):
             typed = typed.replace("{", "\\{")
-        (claimed,) = typed_paths.read([typed], None, 2)[1]
+        (claimed,) = typed_paths.from_typed([typed], None, 2)[1]
         assert globs.problem(claimed.path) is None
         assert {file for file in files if globs.covers(claimed.path, file)} == meant, typed
         claims.append((claimed.path, meant, os.path.exists(typed)))
     for one, its_files, exists in claims:
         for other, other_files, other_exists in claims:
             if its_files & other_files or (exists and other_exists):
-                assert globs.overlap(one, other) == bool(its_files & other_files), (one, other)
+                assert overlap(one, other) == bool(its_files & other_files), (one, other)
 
 
 def test_brackets_are_part_of_a_name_that_exists_or_is_a_route(ledger, code):  # noqa: F811

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger.service import capture
+from ledger.service import process as capture
 from tests.harness import LEDGER, crash, process
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -186,7 +186,7 @@ def test_an_idempotent_effect_in_doubt_is_repeated(ledger, counter, first, secon
 KILLER = """
 import os, sys
 from ledger.frontends.cli.main import run
-import ledger.features.effects.operations.effects, ledger.features.effects.views.effect
+import ledger.features.effects.operations
 import ledger.service.sending
 
 def kill_at(step, seen=[0]):

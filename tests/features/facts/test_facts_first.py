@@ -2,6 +2,8 @@
 
 import pytest
 
+from ledger import Ledger
+
 
 @pytest.mark.parametrize(
     ("standing", "new", "warns"),
@@ -32,7 +34,10 @@ def test_wrong_memories_meet_the_fact_and_each_other(ledger):
     assert brief.index('db.host = "db-2"') < brief.index("db-7")
     for query in ("db.host", "database host"):
         assert ledger("recall", query, actor="cy").out.startswith("fact/db.host (fact, ops")
-    assert all(row["subject"].startswith("memory/") for row in ledger.json("recall host"))
+    found = ledger.json("recall db.host", actor="cy")
+    assert found[0]["subject"] == "fact/db.host"
+    with Ledger(ledger.path, actor="cy") as handle:
+        assert handle.recall("db.host") == found
 
 
 def test_recall_finds_every_kind_of_text(ledger):

@@ -6,7 +6,7 @@ import pytest
 from ledger.features.importers import sources
 from ledger.kernel import names
 from tests.features.importers.files import counts, lines, save, subjects
-from tests.harness import settle, shared_data
+from tests.harness import queued, settle, shared_data
 
 
 def issue(name, *blockers, **fields):
@@ -113,11 +113,11 @@ def test_a_piped_export_is_kept_byte_for_byte(ledger):
     assert ledger("record get stdin.txt").out == piped
 
 
-def test_a_follower_may_ask_twice(world, tmp_path):
-    _, writer, follower = world.fleet()
+def test_a_follower_may_ask_twice(world, pinned, tmp_path):
+    _, writer, follower = world.fleet(pinned=pinned)
     source = lines(tmp_path / "i.jsonl", [issue("a"), issue("b", "a")])
     for _ in range(2):
-        assert follower.json("import beads --wait 0", source, exits=4)["queued"] == 2
+        assert queued(follower, "import beads", source)["queued"] == 2
     settle(writer, follower)
     kinds = [entry["intent"]["kind"] for entry in writer.entries()]
     assert (kinds.count("snapshot.task"), kinds.count("record.add")) == (2, 1)
@@ -174,7 +174,7 @@ def test_what_beads_holds_back_is_held_back_here(world, ledger):
         bead("also", ("waits-for", "deploy", {"also_blocks": True})),
         bead("deferred", defer_until="2999-01-01T00:00:00Z"),
         bead("under-deferred", ("parent-child", "deferred", "")),
-        bead("was-deferred", defer_until="2020-01-01T00:00:00Z"),
+        bead("was-deferred", status="deferred", defer_until="2020-01-01T00:00:00Z"),
     ]
     lines(world.folder / "issues.jsonl", rows)
     assert ledger.json("import beads issues.jsonl")["dangling"] == []
@@ -191,4 +191,4 @@ def test_what_beads_holds_back_is_held_back_here(world, ledger):
     late = ledger.json("task list --overdue --label ops")
     assert [(row["name"], row["due"]) for row in late] == [("clean-up", "2026-09-11T10:00:00.000Z")]
     ledger("task done deploy", actor="bo")
-    assert offered() == ["also", "child", "grandchild"]
+    assert offered() == ["also", "grandchild"]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.features.importers.files import FLEET, fleet, save
-from tests.harness import settle
+from tests.harness import queued, settle
 
 
 def read(path):
@@ -91,10 +91,10 @@ def test_a_file_that_cannot_be_kept_is_not_replaced(ledger, tmp_path):
     assert file.stat().st_mode & 0o200
 
 
-def test_on_a_follower_the_copy_waits_for_its_rows_and_follows_each_sync(world, tmp_path):
-    _, writer, follower = world.fleet()
+def test_on_a_follower_the_copy_waits_for_its_rows_and_follows_each_sync(world, pinned, tmp_path):
+    _, writer, follower = world.fleet(pinned=pinned)
     file = save(tmp_path / "current.json", {"amai": "mac-1"})
-    follower("import state --cutover --wait 0", file, exits=4)
+    queued(follower, "import state --cutover", file)
     assert file.stat().st_mode & 0o200
     settle(writer, follower)
     writer("seat place bo mac-7")

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.features.importers.files import lines, save
+from tests.features.importers.files import counts, lines, save
 
 TOPIC = "---\nname: {}\ndescription: {}\ntype: {}\n---\n\n{}"
 
@@ -35,7 +35,7 @@ def test_a_beads_export_gives_its_memories(world, amai):
     issue, file = {"id": "bd-1", "title": "One"}, world.folder / "issues.jsonl"
     assert "bd export" in amai("import memory", lines(file, [issue]), exits=2).err
     lines(file, [issue, {"_type": "memory", "key": "db-port", "value": "5432"}])
-    assert amai.json("import memory issues.jsonl")["rows"] == 1
+    assert counts(amai.json("import memory issues.jsonl")) == (1, 0, 1)
     assert amai.fields("memory/amai.db-port")["text"] == "5432"
     assert "ledger import memory" in amai("import beads issues.jsonl").out
 

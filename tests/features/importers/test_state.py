@@ -5,7 +5,7 @@ import pytest
 from ledger.features.importers.state import document, reading
 from ledger.storage.index.reader import Corrupt
 from tests.features.importers.files import PLAN, counts, fleet, save, subjects
-from tests.harness import Repo
+from tests.harness import Repo, queued
 
 
 def test_a_fleets_four_files_arrive_once(ledger, tmp_path):
@@ -114,7 +114,7 @@ def test_each_shape_is_read_and_can_be_written_back(ledger, tmp_path, name, cont
     ledger.submit(
         *({"subject": subject.replace("/", "/new", 1), **c} for c in changes), actor=actor
     )
-    sheet, lines = reading.sheet(str(file), value_now(), {})
+    sheet, lines = reading.sheet(str(file), value_now(), reading.Context({}))
     assert lines[-1].fields.get(field, value) == value
     assert "new" in str(sheet.shape.layout.rows(value_now())[-1]).lower()
 
@@ -135,7 +135,10 @@ def test_a_file_is_the_same_however_it_was_saved(ledger, tmp_path, encoding):
         ("plan.json", [{"id": "a", "phase": "done"}], "phase holds status words"),
         ("plan.json", [{"id": "a", "owner": ["bo", "amai"]}], "not one name"),
         ("plan.json", [{"id": "a", "priority": "soon"}], "priorities: {soon:"),
-        ("plan.json", [{"id": "a", "subtasks": [{"id": "b"}]}], "tasks within tasks"),
+        ("plan.json", [{"id": "a", "steps": [{"id": "b"}]}], "tasks within tasks"),
+        ("plan.json", [{"id": "a", "subtasks": ["Buy paint"]}], "tasks within tasks"),
+        ("plan.json", [{"id": "a", "x": {"y": [{"title": "B", "state": 1}]}}], "x holds tasks"),
+        ("goals.json", [{"id": "g", "tasks": [{"id": "b"}]}], "tasks within goals"),
         ("plan.json", {"amai": [{"id": "a"}]}, "lie in groups"),
         ("plan.json", [{"id": "A"}, {"id": "a"}], "both named a"),
         ("plan.json", '{"tasks": [\n{"id": "a",}]}', "plan.json:2: broken JSON"),
@@ -234,15 +237,14 @@ def test_a_dry_run_knows_that_a_secret_stops_the_cutover(ledger, tmp_path):
     assert ledger.json("import state --cutover --dry-run", file, exits=1)["cutover"] == []
 
 
-def test_a_rejection_that_comes_later_calls_a_followers_cutover_off(world, tmp_path):
-    _, writer, follower = world.fleet()
+def test_a_rejection_that_comes_later_calls_a_followers_cutover_off(world, pinned, tmp_path):
+    _, writer, follower = world.fleet(pinned=pinned)
     writer("seat place zz mac-1")
     file = save(tmp_path / "current.json", {"zz": "mac-2"})
     before = file.read_bytes()
-    follower("import state --cutover --wait 0", file, exits=4)
-    follower("sync")
+    queued(follower, "import state --cutover", file)
+    assert "not cut over" in "".join(clone("sync").err for clone in (follower, writer, follower))
     writer("sync")
-    assert "not cut over" in follower("sync").err
     assert file.read_bytes() == before == writer("record get current.json").out.encode()
 
 

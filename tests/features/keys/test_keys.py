@@ -68,7 +68,7 @@ def test_a_hardware_keys_signature_holds_here_as_it_does_for_openssh(tmp_path, c
     signature = Signature.parse(text)
     assert signature.key == PublicKey.parse(f"{type_.decode()} {b64encode(blob).decode()}")
     assert signature.holds("ns", b"hello")
-    assert not signature.holds("ns", b"hellO")
+    assert not signature.holds("ns", b"hellO") and not signature.lacks_touch
     for place in range(10, len(whole)):
         damaged = whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]
         try:

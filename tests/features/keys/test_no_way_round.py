@@ -6,11 +6,12 @@ from unittest import mock
 import pytest
 
 from ledger.inputs.validate_intent import new_id
+from ledger.kernel.entry import REVISION
 from ledger.kernel.intent import Intent
 from ledger.service.client import Client
-from ledger.storage.replica import history_verifier
+from ledger.storage.replica import soundness
 from ledger.storage.replica.outbox import Outbox
-from ledger.sync import hub_loss
+from ledger.sync import divergence
 from tests import forgery
 from tests.harness import assert_one_log, cli, cut_off, process, settle
 from tests.sync.peers import exchanges, peers
@@ -20,7 +21,7 @@ GRANT = {"kind": "approval.grant", "subject": "approval/wipe"}
 
 @pytest.fixture
 def fleet(world, key):
-    hub, writer, follower = world.fleet()
+    hub, writer, follower = world.fleet(pinned=True)
     writer("key add", key.file)
     writer("approval ask wipe Wipe? -- true", actor="amai")
     writer("sync")
@@ -34,7 +35,7 @@ def verdicts(clone, count=1):
 
 def without_the_check():
     """Within it, this process is a modified client that accepts what it should not."""
-    return mock.patch("ledger.kernel.rules.signing.check", return_value=None)
+    return mock.patch("ledger.kernel.rules.signatures.check", return_value=None)
 
 
 def test_not_under_its_name_or_another(fleet, key, new_key, alerts):
@@ -150,10 +151,14 @@ def forge_grant(clone):
 
 
 def forge_upgrade(clone):
-    identity = {"subject": "ledger/identity", "version": 2, "set": {"revision": 3}}
-    intent = {"kind": "ledger.upgrade", "subject": "ledger/identity", "data": {"revision": 3}}
+    identity = {"subject": "ledger/identity", "version": 2, "set": {"revision": REVISION + 1}}
+    intent = {
+        "kind": "ledger.upgrade",
+        "subject": "ledger/identity",
+        "data": {"revision": REVISION + 1},
+    }
     receipt = {"status": "accepted", "changes": [identity]}
-    forgery.append(clone, intent | {"actor": "boss"}, receipt, v=3)
+    forgery.append(clone, intent | {"actor": "boss"}, receipt, v=REVISION + 1)
     forgery.commit_past_hooks(clone)
 
 
@@ -171,12 +176,12 @@ def test_not_by_a_hand_made_entry(world, fleet, forge):
     writer.git(push, hub.path, "main")
     assert "forged" in follower("sync", exits=3).said
     assert follower.fields("approval/wipe")["status"] == "pending"
-    assert follower.json("status")["revision"] == 2
+    assert follower.json("status")["revision"] == REVISION
 
 
 def test_a_fresh_clone_finds_a_forgery_under_later_commits(world, fleet, monkeypatch):
     hub, writer, _ = fleet
-    monkeypatch.setattr(history_verifier, "NEWEST_GUARDED", 1)
+    monkeypatch.setattr(soundness, "NEWEST_GUARDED", 1)
     forge_grant(writer)
     writer("fact set a 1", actor="amai")
     writer("fact set b 1", actor="amai")
@@ -188,7 +193,7 @@ def test_a_fresh_clone_finds_a_forgery_under_later_commits(world, fleet, monkeyp
 
 
 def test_not_by_voiding_the_enrolment(world, key):
-    hub, writer, follower = world.fleet()
+    hub, writer, follower = world.fleet(pinned=True)
     writer("approval ask wipe Wipe? -- true", actor="amai")
     settle(writer, follower)
     writer("key add", key.file)
@@ -200,7 +205,7 @@ def test_not_by_voiding_the_enrolment(world, key):
     follower.git(f"{forgery.PAST_HOOKS} fetch", hub.path, "main")
     client = Client(follower.path)
     with client.replica.locked():
-        voiding = hub_loss.overrule_hub(client.replica, tip)
+        voiding = divergence.overrule_hub(client.replica, tip)
     client.close()
     follower.git(f"{forgery.PAST_HOOKS} push", hub.path, f"{voiding}:refs/heads/main")
     assert writer.json("sync", exits=3)["code"] == "hub-diverged"

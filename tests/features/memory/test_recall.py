@@ -67,11 +67,12 @@ def test_at_gives_what_was_known_and_what_was_stale_then(amai):
     move(amai, "host", "b")
     amai("remember 'host is b' --name h")
     move(amai, "host", "c")
-    assert texts(amai, "host", "--at", first - 1) == []
-    assert amai.json("recall host --at", first)[0]["status"] == "kept"
-    (row,) = amai.json("recall host --at", first + 1)
+    assert texts(amai, "host", "--type=memory", "--at", first - 1) == []
+    assert amai.json("recall host --type memory --at", first)[0]["status"] == "kept"
+    (row,) = amai.json("recall host --type memory --at", first + 1)
     assert (row["text"], row["stale"][0]["fields"]) == ("host is a", {"value": "b"})
-    assert texts(amai, "host") == ["host is b"] and texts(amai, "host", "--at", "2020-01-01") == []
+    assert texts(amai, "host", "--type=memory") == ["host is b"]
+    assert texts(amai, "host", "--at", "2020-01-01") == []
 
 
 def test_the_cache_is_off_the_write_path_and_survives_damage(amai):
@@ -84,7 +85,7 @@ def test_the_cache_is_off_the_write_path_and_survives_damage(amai):
 
 
 def test_the_cache_follows_a_rescue(world):
-    _, old, new = world.fleet()
+    _, old, new = world.fleet(pinned=True)
     old("remember 'word early' --name e", actor="amai")
     old("sync")
     assert texts(old, "word", actor="amai") == ["word early"]

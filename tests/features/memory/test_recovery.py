@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ledger.service.truncate import Part, fit
+from ledger.service.brief import fit
+from ledger.service.extension_types import Part
 from tests.features.memory.scenes import move
 from tests.harness import settle
 
@@ -75,14 +76,14 @@ def test_the_journal_shows_its_latest_day_and_counts_the_rest(amai):
     assert "old" not in amai("brief").out.replace("hold", "")
 
 
-def test_a_follower_saves_without_the_network_and_sees_what_is_pending(world):
-    hub, writer, follower = world.fleet()
+def test_a_follower_saves_without_the_network_and_sees_what_is_pending(world, pinned):
+    hub, writer, follower = world.fleet(pinned=pinned)
     follower("checkpoint --env A=1", actor="amai")
     settle(writer, follower)
     hub.path.rename(away := hub.path.with_name("away"))
     for command in ("checkpoint offline-work", "note offline-note", "remember offline-memory"):
         assert follower.json(command, actor="amai")["status"] == "queued"
-    follower("remember doomed --cite fact/none", actor="amai")
+    follower("remember doomed --cite fact/none --wait 0", actor="amai", exits=4)
     brief = follower("brief", actor="amai").out
     assert "## Checkpoint (pending)\n- Doing: offline-work\n- A=1" in brief
     pending = brief.split("## Pending")[1]
@@ -160,7 +161,7 @@ texts = st.text("a迁🙂\n\x00#", min_size=1, max_size=400)
 
 @given(st.lists(st.lists(texts, max_size=6), max_size=16), st.integers(200, 3000), st.booleans())
 def test_each_item_is_whole_or_counted(lists, budget, may_cut):
-    from ledger.kernel.views.markdown import item
+    from ledger.kernel.views import item
 
     parts = [
         Part(

@@ -3,7 +3,7 @@
 import pytest
 
 from ledger.kernel.model.machine import SKEW_SECONDS
-from tests.features.news.scenes import act, at_work
+from tests.gate.scenes import act, at_work
 from tests.harness import cut_off
 from tests.sync.peers import peers
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from ledger.features.plan.rules import task_links
+from ledger.features.plan import conditions
 
 
 def add(name, after=()):
@@ -39,15 +39,15 @@ def test_exactly_the_links_that_close_a_loop_are_refused(ledger):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_linking_and_rewiring_a_chain_takes_a_few_steps_a_task(ledger, monkeypatch, order):
-    steps, walk, length = [], task_links._walk, 200
+    steps, walk, length = [], conditions.walk, 200
 
     def counted(*arguments):
         for name in walk(*arguments):
             steps.append(name)
             yield name
 
-    monkeypatch.setattr(task_links, "_walk", counted)
-    monkeypatch.delattr(task_links, "_cycle")
+    monkeypatch.setattr(conditions, "walk", counted)
+    monkeypatch.delattr(conditions, "_cycle")
     numbers = range(2, length)[::order]
     ledger.submit(
         *(add(f"t{n}", ["t0"] * (n == 1)) for n in range(length)),

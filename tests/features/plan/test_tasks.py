@@ -48,6 +48,7 @@ def test_a_lapsed_claim_can_be_taken_and_its_holder_is_then_refused(ledger, late
     assert ledger.rejected("task claim deploy", actor="bo") == "taken"
     later(3601)
     ledger("task prove deploy 'nobody has taken it'", actor="amai")
+    later(3601)
     ledger("task claim deploy", actor="bo")
     for step in ("prove deploy more", "done deploy", "release deploy", "block deploy --why x"):
         assert ledger.rejected(f"task {step}", actor="amai") == "not-owner"

@@ -7,7 +7,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from ledger.features.plan import console as plan
+from ledger.features.plan import console
 from ledger.frontends.console import board as building
 from tests.features.audit.scenes import intent, launch
 from tests.frontends.console.scenes import busy_day
@@ -39,7 +39,7 @@ def test_it_is_the_console_without_its_buttons(world, board):
     expect(card(page, "Wipe staging?")).to_contain_text("--confirm")
     expect(page.locator("#panels button")).to_have_count(0)
     go(page, "fleet")
-    expect(page.locator("#panels")).to_contain_text(re.compile("mac-1writer.*mac-2followerhere"))
+    expect(page.locator("#panels")).to_contain_text(re.compile("mac-1peer.*mac-2peerhere"))
     go(page, "plan")
     page.select_option("#tools select", "course")
     expect(page.locator("#panels .card")).to_have_count(1)
@@ -74,10 +74,12 @@ def test_links_search_and_history(ledger, either, skew):
     page.get_by_role("link", name="Show in the graph").first.click()
     expect(page.locator(".node[aria-current]")).to_contain_text("部署到生产环境in progress · stale")
     go(page, "history")
-    page.check("#tools input")
+    page.check("#tools [type=checkbox]")
     page.reload()
-    expect(page.locator("#tools input")).to_be_checked()
-    expect(page.locator(".card")).to_have_text(re.compile("rejected: taken"))
+    expect(page.locator("#tools [type=checkbox]")).to_be_checked()
+    expect(page.locator(".card")).to_have_text(
+        re.compile("Rejected: .* took the task.*has it already")
+    )
 
 
 def test_a_long_chain_is_drawn_whole_and_nodes_never_overlap(ledger, board):
@@ -85,7 +87,7 @@ def test_a_long_chain_is_drawn_whole_and_nodes_never_overlap(ledger, board):
         *(
             intent("task.add", f"task/t{n}", {"title": f"T{n}", "after": after})
             for n in range(400)
-            for after in [[f"t{m}" for m in (n - 3, n - 7) if m >= 0]]
+            for after in [[f"t{m}" for m in (n - 3, n - 7, n - 1 if n > 392 else -1) if m >= 0]]
         )
     )
     page = board(ledger)
@@ -100,7 +102,7 @@ def test_a_long_chain_is_drawn_whole_and_nodes_never_overlap(ledger, board):
 
 
 def test_it_says_what_it_leaves_out(ledger, board, monkeypatch):
-    monkeypatch.setattr(plan, "NODES", 1)
+    monkeypatch.setattr(console, "NODES", 1)
     monkeypatch.setattr(building, "ENTRIES", 2)
     monkeypatch.setattr(building, "SUBJECTS_CHARACTERS", 0)
     left_out = "\n".join(launch(ledger).json("board --out site")["left_out"])

@@ -95,7 +95,7 @@ def test_a_change_meanwhile_is_refused_with_both_values_and_keeps_what_was_typed
     expect(page.locator("#panels")).to_contain_text("db-theirs")
     page.click("dialog button.main")
     expect(dialog).to_contain_text(
-        re.compile("opened this.*db-2.*Now.*db-theirs.*nothing was written")
+        re.compile("nothing was written.*bo set the fact.*db-2 → db-theirs.*first.*Now")
     )
     assert ledger.fields("fact/db.host")["value"] == "db-theirs"
     expect(dialog.locator("[name=why]")).to_have_value("mine is faster")
@@ -173,6 +173,7 @@ def test_every_page_fits_and_has_no_serious_axe_finding(ledger, console, options
         "graph",
         "facts",
         "seats",
+        "report?day=2020-01-01",
         "history",
         "fleet",
         "search?q=db",
@@ -242,13 +243,14 @@ def test_it_updates_in_place_and_recovers_from_a_lost_connection(ledger, serve, 
     page.get_by_role("button", name="Change").click()
     expect(page.locator("dialog button.main")).to_be_enabled()
     page.fill("dialog [name=why]", "kept")
+    page.fill("dialog [name=value]", "back")
     served.stop()
     expect(page.locator("#trouble")).to_contain_text("The connection is lost")
     page.click("dialog button.main")
     expect(page.locator("dialog")).to_contain_text("No answer came")
     serve(ledger, "--port", served.port)
     expect(page.locator("#trouble")).to_be_empty()
-    send(page, value="back")
+    send(page)
     assert ledger.entries()[-1]["intent"]["why"] == "kept"
     ledger("serve --revoke")
-    expect(page.locator("#trouble")).to_contain_text("You are signed out")
+    expect(page.locator("#panels")).to_contain_text("You are signed out")

@@ -53,7 +53,7 @@ def test_a_link_expires_and_sign_ins_can_be_revoked(ledger, serve, skew):
     skew(-3700)
     assert served.visitor().get(ledger.json("serve --link")["url"]).status_code == 401
     skew(0)
-    assert served.visitor().get(ledger.json("serve --link", actor="bo")["url"]).status_code == 401
+    assert served.visitor().get(ledger.json("serve --link", actor=None)["url"]).status_code == 303
     ledger("serve --revoke")
     assert operator.get("/").status_code == served.visitor().get(served.link).status_code == 401
     said = ledger("serve --link").out
@@ -83,7 +83,7 @@ def test_reading_every_page_changes_nothing(ledger, serve):
     before = ledger.git("show-ref").out, ledger.protected_files()
     subjects = {entry["intent"]["subject"] for entry in ledger.entries()}
     for name in (
-        *["needs", "plan", "graph", "facts", "seats", "history", "fleet", "search"],
+        *["needs", "plan", "graph", "facts", "seats", "report", "history", "fleet", "search"],
         *subjects,
     ):
         query = {"name": name, "q": "db", "rows": "²", "around": "task/nothing"}
@@ -138,8 +138,8 @@ def test_a_record_cannot_run_as_a_page(ledger, serve):
         assert answer.headers["x-content-type-options"] == "nosniff"
 
 
-def test_it_fetches_what_another_machine_wrote(world, serve):
-    _, writer, follower = world.fleet()
+def test_it_fetches_what_another_machine_wrote(world, pinned, serve):
+    _, writer, follower = world.fleet(pinned=pinned)
     writer("approval ask wipe Wipe? --pushed", actor="amai")
     follower.sh("touch -d '1 hour ago' .git/HEAD .git/FETCH_HEAD; rm -f .git/ledger/hub.json")
     operator = serve(follower).operator()
@@ -162,7 +162,7 @@ def test_answers_given_while_the_hub_is_away(world, serve):
         for form in (*shown["approval/wipe"]["forms"], shown["approval/gone"]["forms"][0]):
             answer = call(operator, form["operation"], **form["given"], wait=0).json()["answer"]
             assert answer["status"] == "queued"
-        assert "Your approval.deny waits for the hub" in str(cards()["approval/wipe"]["lead"])
+        assert "ops denied the approval wipe" in str(cards()["approval/wipe"]["details"])
         theirs("approval deny gone --why withdrawn", actor="amai")
     mine("sync")
     assert mine.fields("approval/wipe")["status"] == "denied"

@@ -6,7 +6,6 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from ledger.features.importers.state import copies
 from ledger.kernel.errors import BadInput, LedgerError
 from ledger.kernel.intent import Intent
 from ledger.kernel.text import one_line
@@ -14,6 +13,7 @@ from ledger.kernel.values import JsonObject
 from ledger.service.client import Client
 from ledger.storage.git import files
 from ledger.storage.index.index import Index
+from ledger.storage.replica import cutover_list
 from ledger.storage.replica.replica import Replica
 
 SUBSCRIPTION = "cutover"
@@ -46,8 +46,8 @@ def begin(replica: Replica, path: str, original: bytes, settings: JsonObject) ->
     """
     since = replica.read(lambda state: state.head.seq, quietly=True)
     digest = sha256(original).hexdigest()
-    with copies.changing(replica) as known:
-        files.replace(copies.folder(replica) / digest, original, flush=True)
+    with cutover_list.changing(replica) as known:
+        files.replace(cutover_list.folder(replica) / digest, original, flush=True)
         mode = os.stat(path).st_mode & 0o444
         known[os.path.realpath(path)] = {
             "original": digest,
@@ -57,15 +57,15 @@ def begin(replica: Replica, path: str, original: bytes, settings: JsonObject) ->
             "ours": [digest],
             "since": since,
         }
-        copies.save(replica, known, flush=True)
+        cutover_list.save(replica, known, flush=True)
 
 
 def end(replica: Replica, path: str) -> None:
     """Stop refreshing a file. It keeps its content, and may be edited again."""
-    with copies.changing(replica) as known:
+    with cutover_list.changing(replica) as known:
         if known.pop(os.path.realpath(path), None) is None:
             raise BadInput(f"{one_line(path)} is not a copy that this clone keeps.")
-        copies.save(replica, known)
+        cutover_list.save(replica, known)
     with suppress(FileNotFoundError):
         os.chmod(path, os.stat(path).st_mode | 0o200)
 
@@ -79,7 +79,7 @@ def is_edited(path: str, copy: JsonObject) -> bool:
 
 def refresh(client: Client) -> None:
     replica, failures = client.replica, []
-    with copies.changing(replica) as known, replica.reading(quietly=True) as state:
+    with cutover_list.changing(replica) as known, replica.reading(quietly=True) as state:
         for path, copy in list(known.items()):
             try:
                 if "head" not in copy and not _may_begin(replica, known, path, state):
@@ -89,8 +89,8 @@ def refresh(client: Client) -> None:
                 copy["head"] = [state.head.seq, state.head.sha256]
             except (OSError, LedgerError) as error:
                 failures.append(f"cannot refresh the copy {one_line(path)}: {error}")
-        if known != copies.listed(replica):
-            copies.save(replica, known)
+        if known != cutover_list.listed(replica):
+            cutover_list.save(replica, known)
     if failures:
         raise LedgerError("; ".join(failures))
 
@@ -144,7 +144,7 @@ def _rewrite(replica: Replica, known: JsonObject, path: str, state: Index) -> No
     copy = known[path]
     original = document.parse(
         copy["name"],
-        (copies.folder(replica) / copy["original"]).read_bytes(),
+        (cutover_list.folder(replica) / copy["original"]).read_bytes(),
         copy.get("encoding", "utf-8"),
     )
     value = rendering.rendered(
@@ -157,7 +157,7 @@ def _rewrite(replica: Replica, known: JsonObject, path: str, state: Index) -> No
     if copy["ours"] != [digest] or _stamp(path) != copy.get("stamp"):
         # Noted first, so that after a crash neither the old copy nor the new passes for an edit.
         copy["ours"] = [*copy["ours"], digest]
-        copies.save(replica, known)
+        cutover_list.save(replica, known)
         files.replace(Path(path), content, copy["mode"])
     copy |= {"ours": [digest], "stamp": _stamp(path)}
 
@@ -166,7 +166,7 @@ def _set_aside(replica: Replica, path: str) -> None:
     content = Path(path).read_bytes()
     moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
     name = f"{moment}-{sha256(content).hexdigest()[:8]}-{os.path.basename(path)}"
-    kept = copies.folder(replica) / "edits" / name
+    kept = cutover_list.folder(replica) / "edits" / name
     kept.parent.mkdir(exist_ok=True)
     files.replace(kept, content, flush=True)
     replica.reporter.notice(

@@ -1,53 +1,79 @@
-"""Due dates as files have them. Only a whole date means the same at every import."""
+"""Due dates, as spreadsheets and trackers write them."""
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 
-from ledger.features.importers.state.layout import KEEP_AS_TEXT, AmbiguousFile
 from ledger.inputs import times
 from ledger.kernel.errors import BadInput
 from ledger.kernel.text import shown
-from ledger.storage.replica import clock
 
 ORDERS = ("mdy", "dmy", "ymd")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?!\d)(.*)")
+_NUMBERS = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?!\d)")
+_CLOCK = re.compile(r"(?<=\d)(?:T|,? +(?:at )?)(?=\d\d?:\d\d|\d\d? ?[ap]m)", re.IGNORECASE)
+_EXCEL_DAY_0 = datetime(1899, 12, 30)
+
+
+class AmbiguousDate(ValueError):
+    """It can be read in several orders."""
 
 
 def order_of(texts: Iterable[str]) -> str | None:
-    """Whether a column puts the month or the day first, if its dates show one and not the other."""
-    found = (_YEAR_LAST.match(text.strip()) for text in texts)
-    pairs = [(int(each[1]), int(each[2])) for each in found if each and len(each[3]) == 4]
-    month_first, day_first = any(b > 12 for _, b in pairs), any(a > 12 for a, _ in pairs)
-    return None if month_first == day_first else "mdy" if month_first else "dmy"
+    """The order of day, month and year, if only one fits all of these dates."""
+    days = {found[0] for text in texts if (found := _NUMBERS.match(text.strip()))}
+    fitting = [order for order in ORDERS if all(_day(each, order) for each in days)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def deadline(text: str, order: str | None) -> str:
-    """A date alone lasts to the end of that day, in this machine's zone."""
-    found, spelled = _YEAR_LAST.match(text), text
-    if found and order:
-        parts = dict(zip(order, found.groups()[:3], strict=True))
-        spelled = f"{parts['y']:0>2}-{parts['m']}-{parts['d']}{found[4]}"
-        spelled = spelled if len(parts["y"]) == 4 else f"20{spelled}"
-    elif found and (
-        len(found[3]) == 2 or (found[1] != found[2] and max(int(found[1]), int(found[2])) <= 12)
-    ):
-        raise AmbiguousFile(
-            f"the due date {shown(text)} is ambiguous. Write it as 2026-09-11, or give the order",
-            f"dates: {' or '.join(ORDERS)}",
-        )
-    elif (excel := re.fullmatch(r"(\d\d?-[A-Za-z]{3}-)(\d\d)", text)) and order != "ymd":
-        spelled = f"{excel[1]}20{excel[2]}"
-    elif re.fullmatch(r"(19|20)\d{6}", text):
-        spelled = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    """A date alone lasts to the end of that day, in this machine's zone. Raises ValueError."""
+    spelled = re.sub(r" \([\w ]+\)$", "", text)  # JavaScript adds the zone's name.
+    if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):
+        moment = _EXCEL_DAY_0 + timedelta(minutes=round(float(text.replace(",", ".")) * 1440))
+        spelled = moment.isoformat(" ", "minutes").removesuffix(" 00:00")
+    day, *clock = _CLOCK.split(spelled, maxsplit=1)
+    orders = [order] if order else ORDERS if _NUMBERS.fullmatch(day) else ["dmy"]
+    readings = {found for each in orders if (found := _day(day, each))}
+    if len(readings) > 1:
+        meant = " or ".join(map(str, sorted(readings)))
+        raise AmbiguousDate(f"the due date {shown(text)} is ambiguous: {meant}")
+    if order and not readings and _NUMBERS.fullmatch(day):
+        raise ValueError(f"the due date {shown(text)} is no date in the order {order}")
+    spelled = " ".join([str(readings.pop()), *clock]) if readings else spelled
+    if not re.search(r"(?<!\d)\d{4}(?!\d)|\d{8}T", spelled):
+        raise ValueError(f"the due date {shown(text)} is not a whole date")
     try:
-        if re.search(r"(?<!\d)\d{4}(?!\d)|\d{8}T", spelled):
-            return times.end(spelled, "due date")
-        problem = f"the due date {shown(text)} is not a whole date"
+        return times.end(spelled, "due date")
     except BadInput as error:
-        problem = re.split(r"(?i)[:.] write it like", error.message)[0].rstrip(".")
-    raise AmbiguousFile(f"{problem}. Write it as 2026-09-11, or keep it as text", KEEP_AS_TEXT)
+        raise ValueError(
+            re.split(r"(?i)[:.] write it like", error.message)[0].rstrip(".")
+        ) from None
 
 
-def spelled(due: str) -> str:
-    """For a copy: the local date, and the time unless that is the day's end."""
-    return clock.local(due, "minutes").removesuffix(" 23:59")
+def _day(text: str, order: str) -> date | None:
+    """dateutil fills in what is missing and swaps what does not fit. Neither is let through."""
+    from dateutil.parser import parse
+
+    numbers = _NUMBERS.fullmatch(text)
+    order = "ymd" if re.match(r"\d{4}", text) else order
+    with suppress(ValueError, OverflowError):
+        one, other = (
+            parse(
+                text,
+                default=default,
+                ignoretz=True,
+                dayfirst=order == "dmy",
+                yearfirst=order == "ymd",
+            )
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        )
+        parts = dict(zip(order, map(int, numbers.groups()), strict=True)) if numbers else None
+        is_as_written = not parts or (parts["m"], parts["d"]) == (one.month, one.day)
+        if (
+            one == other
+            and is_as_written
+            and not (one.hour or one.minute or re.search(r"\dT\d", text))
+        ):
+            return one.date()
+    return None

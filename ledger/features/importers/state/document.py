@@ -1,13 +1,18 @@
-"""A state file's value, and how it was saved, so that a copy can be saved the same way."""
+"""A state file's value, from JSON, YAML, CSV or a checklist, and how to save a copy like it."""
 
+import csv
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice, zip_longest
+from pathlib import Path
 from typing import IO, NamedTuple
 
-from ledger.features.importers.state import shape, spreadsheet
+from ledger.features.importers.rows import Row
+from ledger.features.importers.state import markdown, shape, trackers
+from ledger.features.importers.state import vocabulary as words
 from ledger.inputs import documents, json_text
 from ledger.inputs.source import Source, binary, encoding_of
 from ledger.kernel import limits
@@ -15,8 +20,101 @@ from ledger.kernel.errors import BadInput
 from ledger.kernel.text import one_line
 from ledger.kernel.values import Json, JsonObject
 
+_SEPARATORS = ",\t;|"
+_HEADER_WITHIN_ROWS = 100
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 """How files of Excel, Numbers and WPS start."""
+
+
+_TOTAL = (
+    r"(?:(?:sub-?|grand ?)?totals?|合 ?计|总 ?计|小 ?计|共计?)"
+    r"\W*(?:\d+ ?(?:tasks?|items?|[项个条]\w{0,2})?\W*)?"
+)
+_KNOWN = {
+    w for fields in words.FIELDS.values() for keys in fields.values() for each in keys for w in each
+}
+_NAMING = {
+    *words.DESCRIPTIONS,
+    *(
+        word
+        for fields in words.FIELDS.values()
+        for field in ("name", "title")
+        for keys in fields.get(field, ())
+        for word in keys
+    ),
+}
+
+
+def spreadsheet_rows(text: str, source: Source) -> dict[int, JsonObject | str]:
+    """Each row that is not empty, or why it is left out, by its number. A blank cell is None."""
+    separator, start = _header(text)
+    found: dict[int, JsonObject | str] = {}
+    header: list[str] = []
+    number = 0
+    try:
+        for number, cells in enumerate(_reader(text, separator, strict=True), 1):
+            cells = [cell.strip() for cell in cells]
+            if number == start:
+                header = cells
+            elif not any(cells):
+                continue
+            elif number < start:
+                found[number] = "it lies above the header"
+            elif cells == header or _is_padding(cells):
+                found[number] = "it is a total, a bare number or the header again"
+            elif any(cells[len(header) :]):
+                problem = "this row has more cells than the header"
+                raise source.error(number, f"{problem}. Quote a cell that holds {separator!r}")
+            else:
+                found[number] = _row(header, cells)
+    except csv.Error as error:
+        advice = 'Close each quoted cell, and write a " inside one as ""'
+        raise source.error(number + 1, f"this row cannot be read ({error}). {advice}") from None
+    if all(isinstance(row, str) for row in found.values()):
+        raise source.error(start, "there is no header with rows under it, such as: id,title,status")
+    return found
+
+
+def _reader(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    csv.field_size_limit(limits.RECORD_BYTES)
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _header(text: str) -> tuple[str, int]:
+    """The separator and the row that give the most known column names, or else the most cells."""
+    best, found = (0, 0), (_SEPARATORS[0], 1)
+    for separator in _SEPARATORS:
+        with suppress(csv.Error):
+            for number, cells in enumerate(
+                islice(_reader(text, separator), _HEADER_WITHIN_ROWS), 1
+            ):
+                names = {words.plain(cell) for cell in cells if cell.strip()}
+                known = len(names & _KNOWN | names & _NAMING) if names & _NAMING else 0
+                known += len(names) if len(names) > 1 and trackers.known_by(names) else 0
+                score = (known, 0 if known else len(names))
+                if score > best:
+                    best, found = score, (separator, number)
+    return found
+
+
+def _is_padding(cells: list[str]) -> bool:
+    """Whether a row is only numbered, or a total."""
+    texts = [cell for cell in cells if cell and not re.fullmatch(r"[\d.,%]+", cell)]
+    if texts:
+        return len(texts) == 1 and bool(re.fullmatch(_TOTAL, texts[0], re.IGNORECASE))
+    return not any(cells[1:])
+
+
+def _row(header: list[str], cells: list[str]) -> JsonObject:
+    """Columns of one name give a list, where they hold several values."""
+    found: dict[str, list[str]] = {}
+    for position, (name, cell) in enumerate(zip_longest(header, cells, fillvalue=""), 1):
+        if name or cell:
+            values = found.setdefault(name or f"column {position}", [])
+            values += [cell] if cell and cell not in values else []
+    return {name: each if each[1:] else next(iter(each), None) for name, each in found.items()}
+
+
 _FIRST_YAML = re.compile(
     r"^(?![^\S\n]*(?:#|%|---[^\S\n]*(?:#.*)?$|$))\s*(?:---\s+)?(\[|-(?:\s|$))?", re.M
 )
@@ -37,6 +135,8 @@ class Document(NamedTuple):
     style: Style
     numbers: Sequence[int] = ()
     """Of a list's rows, as its editor counts them."""
+    left_out: Sequence[Row] = ()
+    tracker: str | None = None
 
 
 def read(path: str, copy: IO[bytes], encoding: str) -> Document:
@@ -58,8 +158,7 @@ def parse(path: str, content: bytes, encoding: str = "utf-8") -> Document:
     text = "".join(iter(source().read, ""))
     style = _style(content, text, encoding_of(content, encoding))
     if shape.is_list(path):
-        rows = _list_rows(path, text, source())
-        return Document(list(rows.values()), style._replace(syntax="list"), list(rows))
+        return _as_list(path, text, source(), style._replace(syntax="list"))
     if documents.is_json(path, source()):
         is_list = source().first_character() == "["
         values = _json_values(text, is_list, source())
@@ -74,12 +173,17 @@ def parse(path: str, content: bytes, encoding: str = "utf-8") -> Document:
     return Document(value, style._replace(syntax=syntax))
 
 
-def _list_rows(path: str, text: str, source: Source) -> dict[int, JsonObject]:
+def _as_list(path: str, text: str, source: Source, style: Style) -> Document:
     if path.lower().endswith(shape.SPREADSHEETS):
-        return spreadsheet.rows(text, source)
-    from ledger.features.importers.state import checklist
-
-    return checklist.rows(text, source)
+        found = spreadsheet_rows(text, source)
+    elif markdown.is_backlog_task(text):
+        return Document([markdown.backlog_row(text, path)], style, tracker=trackers.BACKLOG)
+    else:
+        found = markdown.checklist_rows(text, source, Path(path).absolute().parent.name)
+    rows = {number: row for number, row in found.items() if isinstance(row, dict)}
+    reasons = ((number, why) for number, why in sorted(found.items()) if isinstance(why, str))
+    left_out = [Row(f"{source.name}, row {number}", skipped=why) for number, why in reasons]
+    return Document(list(rows.values()), style, list(rows), left_out)
 
 
 def _json_values(text: str, is_list: bool, source: Source) -> list[Json]:

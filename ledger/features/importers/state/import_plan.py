@@ -4,32 +4,130 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
-from typing import IO
+from pathlib import Path
+from typing import IO, NamedTuple
 
 from ledger.features.importers import snapshots
 from ledger.features.importers.rows import Row, stable_id
 from ledger.features.importers.snapshots import Wanted
 from ledger.features.importers.sources import Originals
-from ledger.features.importers.state import (
-    document,
-    history,
-    merging,
-    reading,
-    revision_diff,
-    shape,
-)
+from ledger.features.importers.state import document, markdown, merging, reading, shape, trackers
 from ledger.features.importers.state import vocabulary as words
-from ledger.features.importers.state.merging import OF_CURRENT, MergedState, MergedSubject
-from ledger.features.importers.state.preferences import LEDGER, Preferences
+from ledger.features.importers.state.merging import (
+    LEDGER,
+    OF_CURRENT,
+    MergedState,
+    MergedSubject,
+    Preferences,
+)
 from ledger.features.importers.state.reading import Line, Sheet
 from ledger.features.importers.state.scope import Scope
+from ledger.features.plan import model as plan_model
+from ledger.features.plan.snapshots import SNAPSHOT
+from ledger.kernel import moments, names
 from ledger.kernel.errors import BadInput
+from ledger.kernel.model import schemas
 from ledger.kernel.state import State
 from ledger.kernel.text import one_line
 from ledger.kernel.values import JsonObject
 from ledger.service.client import Client
+from ledger.storage.git.program import Git, GitFailed
 
+_WHY_CHARS = 8000
 SOURCE = "state"
+
+
+class Revision(NamedTuple):
+    commit: str
+    actor: str
+    at: str
+    why: str
+    contents: dict[str, bytes]
+    """Of each file that it changed, by the path that the file has today."""
+
+
+def revisions(paths: list[str]) -> Iterator[Revision]:
+    """Yield the files' revisions, oldest first, along the checked-out branch's first parents."""
+    git = Git(_repository(paths), {"GIT_LITERAL_PATHSPECS": "1"})
+    blobs: dict[str, dict[str, str]] = {}
+    try:
+        for path in paths:
+            for commit, blob in _versions(git, os.path.realpath(path)):
+                blobs.setdefault(commit, {})[path] = blob
+        commits = git.run("rev-list", "--first-parent", "--reverse", "HEAD").decode().split()
+        for commit in filter(blobs.__contains__, commits):
+            told = git.run("log", "-1", "--no-show-signature", "--format=%aN%n%at%n%B", commit)
+            author, seconds, message = told.decode(errors="replace").split("\n", 2)
+            yield Revision(
+                commit,
+                names.nearest_name(author) or "unknown",
+                moments.from_seconds(int(seconds or 0)),
+                message.strip()[:_WHY_CHARS] or f"commit {commit[:12]}",
+                {path: git.run("cat-file", "blob", blob) for path, blob in blobs[commit].items()},
+            )
+    except GitFailed as error:
+        raise BadInput(f"cannot read the history in {git.folder}: {error.said}") from None
+
+
+def _repository(paths: list[str]) -> Path:
+    found = {}
+    for path in paths:
+        folder = Path(path).resolve().parent
+        found[path] = Git(folder).text("rev-parse", "--show-toplevel")
+        if not found[path]:
+            raise BadInput(f"{one_line(path)} is in no git repository. Leave out --history.")
+    if len(set(found.values())) > 1:
+        raise BadInput(
+            "--history replays one repository, and these files lie in several. "
+            "Import one of them with it, and then the others without."
+        )
+    return Path(found[paths[0]])
+
+
+def _versions(git: Git, path: str) -> Iterator[tuple[str, str]]:
+    """Each commit that changed the file, under any of its names, and the blob that it left."""
+    listing = ("--format=%H", "--raw", "--no-abbrev", "--no-show-signature", "--no-color")
+    commit = ""
+    for line in git.lines("log", "--first-parent", "-m", "--follow", *listing, "--", path):
+        text = line.decode(errors="replace").strip()
+        if text.startswith(":"):
+            _, mode, _, blob, change = text.partition("\t")[0].split()
+            if mode.startswith("100"):
+                yield commit, blob
+            if change.startswith("C"):  # Before that it was another file, which lives on.
+                return
+        elif text:
+            commit = text
+
+
+_GONE: dict[str, JsonObject] = {
+    "seat": {"retired": True},
+    "goal": {"status": plan_model.GOAL_CLOSED},
+    "task": {"status": plan_model.DROPPED},
+}
+
+
+def changed(before: MergedState, after: MergedState) -> Iterator[tuple[str, MergedSubject]]:
+    for subject, part in after.parts.items():
+        old = before.parts[subject].fields if subject in before.parts else None
+        kept = ("title", "status", "current", "machine", "owner", "proven", "next", OF_CURRENT)
+        cleared = dict.fromkeys(key for key in old or () if key not in kept)
+        if old != part.fields:
+            back = {"status": _first_status(subject)} if old is None else {}
+            fields = cleared | ({} if subject.startswith("seat/") else back) | part.fields
+            yield subject, MergedSubject(part.place, fields, part.paths)
+
+
+def gone(before: MergedState, after: MergedState) -> Iterator[tuple[str, MergedSubject]]:
+    """Yield the subjects that were removed from the files before they were finished."""
+    for subject, part in before.parts.items():
+        ended = part.fields.get("status") in (*plan_model.FINISHED, plan_model.GOAL_CLOSED)
+        if subject not in after.parts and not ended and not part.fields.get("retired"):
+            yield subject, MergedSubject(part.place, _GONE[names.type_of(subject)], part.paths)
+
+
+def _first_status(subject: str) -> str:
+    return plan_model.GOAL_OPEN if subject.startswith("goal/") else plan_model.TODO
 
 
 class Disagreement(Exception):
@@ -47,17 +145,21 @@ class ImportPlan:
         *,
         project: str | None,
         encoding: str,
+        for_copies: bool,
     ) -> None:
         self._project, self._encoding = project, encoding
-        self._revision = client.read(lambda state: state.head.v)
-        self._client, self._mapping, self._prefer = client, mapping, prefer
+        self._client, self._prefer = client, prefer
+        newer = (*words.ORGANISING, *["parent"] * for_copies)
+        lacking = client.read(lambda s: [f for f in newer if not schemas.allows(s, SNAPSHOT, f)])
         self._replayed: dict[str, JsonObject] = {}
         """The fields of each subject, once the history that is being imported has been decided."""
         self._provenance = cache(self._origin_and_why)
         self._seats = client.read(lambda state: {s.name for s in state.subjects("seat/")})
+        self._context = reading.Context(mapping, self._seats, lacking, for_copies)
         seats_first = sorted(paths, key=lambda path: shape.kind_by_name(path) == words.CURRENT)
         sheets = [self._read(path, read.copy_of(path)) for path in seats_first]
         self.sheets = [sheet for sheet, _ in sheets]
+        self.homes = {sheet.path: _home(sheet) for sheet in self.sheets}
         with client.reading() as state:
             self.merged_state = merging.merged_state(
                 sheets, prefer, Scope(state, project), lambda s: bool(state.get(s))
@@ -70,9 +172,9 @@ class ImportPlan:
         return sheet, reading.drained(lines)
 
     def _sheet(self, path: str, found: document.Document) -> tuple[Sheet, list[Line]]:
-        return reading.sheet(
-            path, found.value, self._mapping, self._seats, self._revision, found.numbers
-        )
+        sheet, lines = reading.sheet(path, found.value, self._context, found.numbers, found.tracker)
+        sheet.left_out.extend(found.left_out)
+        return sheet, lines
 
     def rows(self, with_history: bool) -> Iterator[Row]:
         """Yield the rows to import, consuming the merged state.
@@ -86,14 +188,12 @@ class ImportPlan:
                 if isinstance(then, str):
                     yield Row(f"commit {revision.commit[:12]}", skipped=then)
                     continue
-                for subject, part in chain(
-                    revision_diff.changed(before, then), revision_diff.gone(before, then)
-                ):
+                for subject, part in chain(changed(before, then), gone(before, then)):
                     yield self._replay(state, subject, part, revision)
                 before = then
             parts = [
                 *self.merged_state.parts.items(),
-                *revision_diff.gone(before, self.merged_state),
+                *gone(before, self.merged_state),
             ]
             self.merged_state.parts.clear()
             for subject, part in reading.drained(parts):
@@ -101,14 +201,15 @@ class ImportPlan:
         if self.merged_state.disagreements:
             raise Disagreement
         yield from (Row(place, skipped=reason) for place, reason in self.merged_state.skipped)
+        yield from (row for sheet in self.sheets for row in sheet.left_out)
 
-    def _past(self, scope: Scope) -> Iterator[tuple[history.Revision, MergedState | str]]:
+    def _past(self, scope: Scope) -> Iterator[tuple[Revision, MergedState | str]]:
         """Yield each commit's merged state, or why it has none.
 
         A broken file keeps its previous content.
         """
         sheets: dict[str, tuple[Sheet, Iterable[Line]]] = {}
-        for revision in history.revisions([sheet.path for sheet in self.sheets]):
+        for revision in revisions([sheet.path for sheet in self.sheets]):
             readable = False
             for path, content in revision.contents.items():
                 try:
@@ -136,7 +237,7 @@ class ImportPlan:
 
     def _origin_and_why(self, *paths: str) -> tuple[JsonObject, str]:
         machine = self._client.machine
-        files = [f"{machine}:{one_line(os.path.realpath(path))}" for path in paths]
+        files = [f"{machine}:{one_line(os.path.realpath(self.homes[path]))}" for path in paths]
         named = ", ".join(dict.fromkeys(one_line(os.path.basename(path)) for path in paths))
         return {"source": SOURCE, "files": files}, f"imported from {named}"
 
@@ -144,9 +245,7 @@ class ImportPlan:
         found = state.get(subject)
         return self._replayed.get(subject, found.fields if found else None)
 
-    def _replay(
-        self, state: State, subject: str, part: MergedSubject, revision: history.Revision
-    ) -> Row:
+    def _replay(self, state: State, subject: str, part: MergedSubject, revision: Revision) -> Row:
         place, first_id = f"{part.place} at {revision.commit[:12]}", (revision.commit, subject)
         done = state.entry_by_id(stable_id(first_id, "last"))
         if done and done.receipt.accepted:
@@ -209,6 +308,13 @@ class ImportPlan:
             values = {LEDGER: now.fields[key], part.paths[0]: differing[key]}
             self.merged_state.disagree(wanted.subject, key, values)
         return Row(part.place, skipped="the ledger's value is preferred")
+
+
+def _home(sheet: Sheet) -> str:
+    """What a file is known by from one import to the next. Backlog.md moves and renames its own."""
+    is_backlog = sheet.shape.tracker and sheet.shape.tracker.name == trackers.BACKLOG
+    found = markdown.backlog_of(sheet.path) if is_backlog else None
+    return found[0] if found else sheet.path
 
 
 def _clashes(ours: object, theirs: object) -> bool:

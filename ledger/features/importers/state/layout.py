@@ -1,6 +1,6 @@
-"""Where a document's rows lie: in a list, in a map, in groups of either, or alone."""
+"""Where a document's rows lie (in a list, a map, groups, or alone), and how it writes dates."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ledger.features.importers.state import vocabulary as words
@@ -141,10 +141,42 @@ def _grouped(path: list[str], found: list[tuple[str | None, Json]], holds: str) 
         return Layout(path, grouped=True)
     inner = {k for g in groups for k in g if plain(k) in words.CONTAINERS[holds] and _nests(g[k])}
     named_so = bool(path) and plain(path[-1]) in words.GROUPS[holds]
-    if len(inner) != 1 or not (named_so or holds == words.SEATS):
+    are_tags = keyed and not any(_is_one_row(group, holds) for group in groups)
+    if len(inner) != 1 or not (named_so or are_tags or holds == words.SEATS):
         return None
     label = None if keyed else _label(groups, holds)
     return Layout(path, grouped=True, inner=inner.pop(), label=label)
+
+
+def nested(rows: list[JsonObject], kept: Collection[str]) -> Iterator[tuple[JsonObject, int]]:
+    """Each row and then its subtasks, with its depth. What is under a key in `kept` stays there."""
+    for row in rows:
+        keys = [key for key in row if plain(key) in words.SUBTASKS and plain(key) not in kept]
+        keys = [
+            k for k in keys if _nests(row[k]) and all(type(r) is dict for _, r in entries(row[k]))
+        ]
+        yield {key: value for key, value in row.items() if key not in keys} if keys else row, 0
+        for key in keys:
+            around = {GROUP: row[GROUP]} if GROUP in row else {}
+            within = nested([around | each for each in Layout([]).rows(row[key])], kept)
+            yield from ((each, depth + 1) for each, depth in within)
+
+
+def tasks_in(key: str, value: Json) -> int:
+    """How many things that look like tasks a key's value holds, however deep."""
+    if not _nests(value):
+        return 0
+    items = [item for _, item in entries(value)]
+    if plain(key) in (*words.SUBTASKS, "tasks", "任务列表"):
+        return len(items)
+    if plain(key) in words.CONTAINERS[words.TASKS] and any(type(each) is dict for each in items):
+        return len(items)
+    listed = [each for each in items if isinstance(each, dict) and _is_one_row(each, words.TASKS)]
+    if count := sum(
+        plain(k) in words.FIELDS[words.TASKS]["status"].sure for e in listed for k in e
+    ):
+        return count
+    return sum(tasks_in(name or "", item) for name, item in entries(value))
 
 
 def _is_column(key: str | None, group: Json) -> bool:

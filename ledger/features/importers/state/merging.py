@@ -1,21 +1,63 @@
 """Merge several copies, and the four kinds of file, into one set of fields for each subject."""
 
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ledger.features.importers import links
 from ledger.features.importers.state import vocabulary as words
-from ledger.features.importers.state.preferences import Preferences
 from ledger.features.importers.state.reading import Line, Sheet, drained, name_for
 from ledger.features.importers.state.scope import Scope
+from ledger.features.importers.state.trackers import Tracker
 from ledger.features.importers.state.vocabulary import META
-from ledger.features.plan.model import goal, task
+from ledger.features.plan import model as plan_model
 from ledger.kernel import names
+from ledger.kernel.errors import BadInput
+from ledger.kernel.model import schemas
+from ledger.kernel.text import one_line
 from ledger.kernel.values import Json, JsonObject, present, same
 
+LEDGER = "ledger"
 OF_CURRENT = "current_task"
 """The key in a task's `meta` for the unknown fields of its row in current-task.json."""
+
+
+class Preferences(NamedTuple):
+    """Which copy wins: each choice is PATH or SUBJECT=PATH, and the first that applies counts."""
+
+    choices: Sequence[str] = ()
+
+    def winner(self, subject: str, paths: Iterable[str]) -> str | None:
+        paths = list(paths)
+        for only, wanted in sorted(map(_split, self.choices), key=lambda c: c[0] is None):
+            found = [path for path in paths if _lies_in(path, wanted)]
+            if only in (None, subject) and found:
+                return found[0]
+        return None
+
+
+def among(paths: Sequence[str], choices: Sequence[str]) -> Preferences:
+    for _, wanted in map(_split, choices):
+        if not any(_lies_in(path, wanted) for path in (*paths, LEDGER)):
+            raise BadInput(f"--prefer {one_line(wanted)} names none of the files being imported.")
+    return Preferences(choices)
+
+
+def _split(choice: str) -> tuple[str | None, str]:
+    subject, equals, path = choice.partition("=")
+    if not equals or os.path.exists(choice):
+        return None, choice
+    return names.subject(subject), path
+
+
+def _lies_in(path: str, wanted: str) -> bool:
+    if LEDGER in (path, wanted):
+        return path == wanted
+    return (os.path.realpath(path) + "/").startswith(os.path.realpath(wanted).rstrip("/") + "/")
+
+
 _TYPES = {words.SEATS: "seat", words.GOALS: "goal", words.TASKS: "task", words.CURRENT: "seat"}
 
 
@@ -55,7 +97,7 @@ def merged_state(
     for holds in words.KINDS:
         lines = (line for sheet, lines in sheets if sheet.shape.holds == holds for line in lines)
         merger.add(holds, drained(_by_name(lines)))
-    merger.link()
+    merger.link({sheet.path: sheet.shape.tracker for sheet, _ in sheets})
     for subject, part in merger.merged_state.parts.items() if scope.project else ():
         part.fields |= {} if subject.startswith("seat/") else {"project": scope.project}
     return merger.merged_state
@@ -76,7 +118,10 @@ class _Merger:
         self._titled: dict[str, dict[str, str | None]] = {}
 
     def add(self, holds: str, rows: Iterable[tuple[Line, ...]]) -> None:
-        for copies in rows:
+        for every in rows:
+            copies = [line for line in every if not line.is_shelved] or every[:1]
+            reused = "it is a draft or is archived, and another task has its id"
+            self.merged_state.skipped += [(e.place, reused) for e in every if e not in copies]
             name = self._scope.name(_TYPES[holds], copies[0].name)
             subject = f"{_TYPES[holds]}/{name}"
             part = self._agreed(subject, {line.path: line for line in copies})
@@ -149,7 +194,7 @@ class _Merger:
         if subject not in self._parts:
             self._parts[subject] = MergedSubject(part.place, {}, [], 0)
             if not self._exists(subject):
-                said = {"title": label, "status": task.IN_PROGRESS} | said
+                said = {"title": label, "status": plan_model.IN_PROGRESS} | said
         planned = self._parts[subject]
         for key, value in said.items():
             self._overlay(subject, planned, part, key, value)
@@ -174,25 +219,66 @@ class _Merger:
             elif winner in part.paths:
                 planned.fields[key] = value
 
-    def link(self) -> None:
+    def link(self, trackers: dict[str, Tracker | None]) -> None:
         tasks = {names.name_of(s): p for s, p in self._parts.items() if s.startswith("task/")}
         busy = {part.fields["owner"] for part in tasks.values() if part.fields.get("current")}
         for name, part in tasks.items():
             fields = part.fields
             if "status" in fields and fields["status"] is None:
-                fields["status"] = task.TODO
+                fields["status"] = plan_model.TODO
             if fields.get("owner") in busy:
                 fields.setdefault("current", False)
-            if fields.get("goal"):
-                fields["goal"] = next(iter(self._linked(name, "goal", [fields["goal"]])), None)
+            for link in filter(fields.get, ("goal", "parent")):
+                fields[link] = next(iter(self._linked(name, link, [fields[link]])), None)
             if fields.get("after"):
-                fields["after"] = self._linked(name, "after", fields["after"]) or None
-        order, loops = links.in_order({n: p.fields.get("after") or () for n, p in tasks.items()})
-        for name, other in sorted(loops):
-            kept = [each for each in tasks[name].fields["after"] if each != other]
-            tasks[name].fields["after"] = kept or None
-            self._loose(name, "after", other, "it would close a loop")
-        for subject in map("task/{}".format, order):
+                fields["after"] = self._linked(name, "after", fields["after"])
+        after = {name: list(part.fields.get("after") or ()) for name, part in tasks.items()}
+        parents = {
+            n: part.fields["parent"] for n, part in tasks.items() if part.fields.get("parent")
+        }
+        order, loops = links.untangle(after, parents)
+        for name, link, other in loops:
+            self._loose(name, link, other, links.LOOP)
+        for name in order:
+            part = self._parts[f"task/{name}"] = self._parts.pop(f"task/{name}")
+            made = {"after": after[name] or None, "parent": parents.get(name)}
+            part.fields |= {link: made[link] for link in made.keys() & part.fields.keys()}
+            if tracker := trackers[part.paths[0]]:
+                self._as_its_tracker_would(part.fields, tracker)
+        if not schemas.allows(self._scope.state, "snapshot.task", "parent"):
+            self._without_parents(tasks)
+
+    def _as_its_tracker_would(self, fields: JsonObject, tracker: Tracker) -> None:
+        """Hold back what the tracker would not offer, and free what it would."""
+
+        def status(name: str | None) -> str | None:
+            found = self._parts.get(f"task/{name}")
+            return found.fields.get("status") if found else None
+
+        if not tracker.strict and fields.get("after"):
+            fields["after"] = [
+                e for e in fields["after"] if status(e) != plan_model.DROPPED
+            ] or None
+        above = status(fields.get("parent")) if tracker.strict else None
+        is_waiting = fields.get("status") in (plan_model.TODO, plan_model.IN_PROGRESS)
+        if is_waiting and above == plan_model.DROPPED:
+            fields["status"] = above
+        elif is_waiting and above in (plan_model.BLOCKED, plan_model.DONE):
+            fields["status"], fields["blocked"] = plan_model.BLOCKED, f"its parent is {above}"
+
+    def _without_parents(self, tasks: dict[str, MergedSubject]) -> None:
+        """Before revision 3, a parent comes after its subtasks, and they after what it does."""
+        for fields in (part.fields for part in self._parts.values()):
+            if (parent := tasks.get(fields.get("parent", ""))) and parent.fields.get("after"):
+                fields["after"] = [
+                    *dict.fromkeys(parent.fields["after"] + (fields.get("after") or []))
+                ]
+        for name, part in tasks.items():
+            parent = tasks.get(part.fields.pop("parent", None) or "")
+            if parent and part.fields.get("status") != plan_model.DROPPED:
+                parent.fields["after"] = [*(parent.fields.get("after") or ()), name]
+        after = {name: list(part.fields.get("after") or ()) for name, part in tasks.items()}
+        for subject in map("task/{}".format, links.untangle(after, {})[0]):
             self._parts[subject] = self._parts.pop(subject)
 
     def _linked(self, name: str, link: str, labels: list[str]) -> list[str]:
@@ -219,8 +305,10 @@ def _fill_in(holds: str, fields: JsonObject) -> None:
         fields.setdefault("retired", None)
     if holds == words.GOALS:
         if "status" in fields:
-            fields["status"] = fields["status"] or goal.OPEN
-        if fields.get("status") != goal.CLOSED and (outcome := fields.pop("outcome", None)):
+            fields["status"] = fields["status"] or plan_model.GOAL_OPEN
+        if fields.get("status") != plan_model.GOAL_CLOSED and (
+            outcome := fields.pop("outcome", None)
+        ):
             fields[META] = (fields[META] or {}) | {"outcome": outcome}
 
 
@@ -230,7 +318,7 @@ def _flat(fields: JsonObject) -> JsonObject:
 
 
 def _equal(key: str, one: Json, other: Json) -> bool:
-    if key in ("task", "goal", "after") and one and other:
+    if key in ("task", "goal", "after", "parent") and one and other:
         one, other = (
             sorted(map(names.fold, each if isinstance(each, list) else [each]))
             for each in (one, other)

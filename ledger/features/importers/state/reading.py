@@ -1,26 +1,28 @@
-"""Convert the rows of one document to the ledger's fields and values."""
+"""Convert a document's rows to the ledger's fields, as inferred or as a mapping file says."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import count
 from typing import NamedTuple, TypeVar
 
-from ledger.features.importers import parsing
-from ledger.features.importers.state import dates, mapping_file
+from ledger.features.importers.rows import Row, nearest_name
+from ledger.features.importers.state import dates, layout, mappings, trackers
 from ledger.features.importers.state import shape as shapes
 from ledger.features.importers.state import vocabulary as words
 from ledger.features.importers.state.layout import KEEP_AS_TEXT, AmbiguousFile
 from ledger.features.importers.state.shape import Shape
 from ledger.features.importers.state.vocabulary import GROUP, META, plain
-from ledger.features.plan.model import goal, task
-from ledger.features.plan.rules import filing
+from ledger.features.plan import conditions
+from ledger.features.plan import model as plan_model
 from ledger.kernel import names
-from ledger.kernel.entry import REVISION
 from ledger.kernel.errors import BadInput
 from ledger.kernel.text import one_line, shown
 from ledger.kernel.values import Json, JsonObject, encode
 
-T = TypeVar("T")
 _DERIVED_NAME_BYTES = 72
+_JOINED = ("notes", "after", "labels", "criteria")
+"""The fields that several columns may add to."""
+T = TypeVar("T")
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 """An input method that was left on types ｍａｃ－１."""
 
@@ -33,6 +35,8 @@ class Line(NamedTuple):
     name: str
     fields: JsonObject
     """One for each field that the file has a key for. Links are still as they were typed."""
+    is_shelved: bool = False
+    """It is a draft or is archived, and its tracker may have given its id to another."""
 
     @property
     def place(self) -> str:
@@ -45,6 +49,19 @@ class Sheet(NamedTuple):
     others: list[str]
     """The keys that the file has besides its rows."""
     length: int
+    left_out: list[Row]
+
+
+class Context(NamedTuple):
+    """What a file is read with."""
+
+    mapping: JsonObject
+    seats: Collection[str] = ()
+    """Those that are known, since a seat's own file may lie in a folder named after it."""
+    lacking: Collection[str] = ()
+    """The fields that the ledger's revision does not have."""
+    for_copy: bool = False
+    """A copy is written back row for row, so nothing is flattened or translated."""
 
 
 def drained(items: list[T]) -> Iterator[T]:
@@ -55,28 +72,39 @@ def drained(items: list[T]) -> Iterator[T]:
 
 
 def sheet(
-    path: str,
-    value: Json,
-    mapping: JsonObject,
-    seats: Collection[str] = (),
-    revision: int = REVISION,
-    numbers: Sequence[int] = (),
+    path: str, value: Json, context: Context, numbers: Sequence[int] = (), of: str | None = None
 ) -> tuple[Sheet, list[Line]]:
-    """`numbers` are those by which the file's own editor knows its rows, where it has any."""
+    """`numbers` are those by which its editor knows its rows. `of` is its tracker, if known."""
     place = label = one_line(path)
     try:
-        shape = shapes.infer(path, value, mapping_file.settings_for(path, mapping), seats, revision)
-        rows, others = shape.layout.rows(value), list(shape.layout.surroundings(value))
+        shape, rows, depths = _shaped(path, value, context, of)
+        others = shape.layout.surroundings(value)
+        shape.defaults.update(shapes.inherited(path, shape, others, context.seats) | shape.defaults)
         del value
         lines: dict[str, Line] = {}
-        for number, raw in zip(numbers or range(1, len(rows) + 1), drained(rows), strict=False):
+        tree, left_out = _Tree(shape), []
+        for number, raw, depth in zip(numbers or count(1), drained(rows), depths, strict=False):
             place = f"{label}, row {number}"
-            found = Line(path, number, *_parse_row(raw, shape))
+            if shapes.is_list(path) and _is_untitled(raw, shape):
+                if not shape.tracker:  # It may be a footnote, or a task that slipped a column.
+                    raise ValueError(
+                        "it has no title. Give it one, or delete the row if it is no task"
+                    )
+                left_out.append(Row(place, skipped="it has no title"))
+                continue
             if shapes.is_list(path):
                 _check_list_row(raw, shape)
+            is_shelved = of is not None and raw.get("folder") in ("archive", "drafts")
+            found = Line(path, number, *tree.placed(raw, depth), is_shelved)
             if lines.setdefault(found.name, found) is not found:
                 twin = lines[found.name].number
                 raise ValueError(f"it and row {twin} are both named {found.name}. Rename one")
+    except dates.AmbiguousDate as error:
+        raise BadInput(
+            f"{place}: {error}. Nothing was written.\nGive the order of day, month and year: "
+            "--dates mdy, --dates dmy or --dates ymd.",
+            code="unsure",
+        ) from None
     except AmbiguousFile as error:
         raise BadInput(
             f"{place}: {error}. Nothing was written.\nSay so in a mapping file, and add --map FILE:"
@@ -85,16 +113,88 @@ def sheet(
         ) from None
     except ValueError as error:
         raise BadInput(f"{place}: {error}. Nothing was written.") from None
-    return Sheet(path, shape, others, len(lines)), list(lines.values())
+    tree.link(lines)
+    reason = (
+        "these tasks lie outside the rows. To import them, name their key in a map: rows: [KEY]"
+    )
+    outside = ((key, layout.tasks_in(key, item)) for key, item in others.items())
+    left_out += [Row(f"{label}: {key}", skipped=reason, weight=n) for key, n in outside if n]
+    return Sheet(path, shape, list(others), len(lines), left_out), list(lines.values())
+
+
+def _shaped(
+    path: str, value: Json, context: Context, of: str | None
+) -> tuple[Shape, list[JsonObject], list[int]]:
+    """A document's shape, its rows, and how deep each lies among subtasks."""
+    settings = mappings.settings_for(path, context.mapping)
+    holds = shapes.kind_of(path, value, settings)
+    found = layout.locate(value, holds, settings.get("rows"))
+    rows, tracker = found.rows(value), None
+    depths = [0] * len(rows)
+    if holds == words.TASKS and not context.for_copy:
+        has_tags = found.inner == "tasks" and not found.path and isinstance(value, dict)
+        of = trackers.TASK_MASTER if has_tags and "master" in value else of
+        tracker = trackers.every()[of] if of else trackers.known_by({k for r in rows for k in r})
+        flat = list(layout.nested(rows, {plain(key) for key in settings.get("fields", ())}))
+        rows, depths = [dict(row) if tracker else row for row, _ in flat], [d for _, d in flat]
+        if tracker:
+            tags = {GROUP: META} if has_tags else {}
+            settings = trackers.translate(tracker, rows, settings)
+            settings["fields"] = tags | settings["fields"]
+    return shapes.infer(holds, found, rows, settings, context.lacking, tracker), rows, depths
+
+
+class _Tree:
+    """Names rows whose ids count only within their parent, or within a tag of Task Master's."""
+
+    def __init__(self, shape: Shape) -> None:
+        self._shape = shape
+        self._has_tags = bool(shape.tracker and shape.layout.inner and not shape.layout.path)
+        self._above: list[tuple[str, JsonObject]] = []
+        self._scopes: dict[str, list[str]] = {}
+
+    def placed(self, raw: JsonObject, depth: int) -> tuple[str, JsonObject]:
+        name, fields = _parse_row(raw, self._shape)
+        del self._above[depth:]
+        tag = [name_for(raw[GROUP])] if self._has_tags and raw[GROUP] != "master" else []
+        scopes = [*(parent for parent, _ in self._above[-1:]), *tag]
+        is_local = depth and (name.isdecimal() or name == name_for(fields["title"]))
+        name = ".".join([*(scopes[:1] if is_local else tag), name])
+        if depth:
+            fields["parent"], parent = self._above[-1]
+            if fields.get("priority") is None and "priority" in parent:
+                fields["priority"] = parent["priority"]
+        if tag:
+            fields["labels"] = conditions.distinct_labels(
+                [raw[GROUP], *(fields.get("labels") or ())]
+            )
+        if scopes:
+            self._scopes[name] = scopes
+        self._above.append((name, fields))
+        return name, fields
+
+    def link(self, lines: dict[str, Line]) -> None:
+        """Let a link mean a sibling, or a task of the same tag, where there is one."""
+        for name, scopes in self._scopes.items():
+            after = lines[name].fields.get("after") or []
+            for position, label in enumerate(after):
+                near = (f"{scope}.{label}" for scope in scopes)
+                outside = f"{scopes[-1]}.{label}" if scopes[-1] not in lines else label
+                after[position] = next((e for e in near if e in lines and e != name), outside)
+
+
+def _is_untitled(raw: JsonObject, shape: Shape) -> bool:
+    titles = [raw.get(key) for key, field in shape.fields.items() if field == "title"]
+    return shape.holds == words.TASKS and bool(titles) and not any(titles)
 
 
 def _check_list_row(raw: JsonObject, shape: Shape) -> None:
-    """Refuse a footnote that would become a task, and several people who would become one seat."""
-    titles = [raw.get(key) for key, field in shape.fields.items() if field == "title"]
-    if shape.holds == words.TASKS and titles and not any(titles):
-        raise ValueError("it has no title. Give it one, or delete the row if it is no task")
+    """Refuse several values where a field takes one."""
     for key, value in raw.items():
-        if shape.fields[key] == "owner" and len(_several("owner", value) or ()) > 1:
+        if isinstance(value, list) and shape.fields[key] not in (META, *_JOINED):
+            raise ValueError(f"two columns are called {shown(key)}, and they differ. Rename one")
+        is_owner = shape.fields[key] == "owner" and key != "(owner)"
+        if is_owner and len(_several("owner", value) or ()) > 1:
             raise AmbiguousFile(f"a task has one owner, not {shown(value)}", _as_text(key))
 
 
@@ -105,13 +205,7 @@ def _as_text(key: str) -> str:
 
 def _parse_row(raw: JsonObject, shape: Shape) -> tuple[str, JsonObject]:
     """Parse a row into its name and fields, adding its status and priority words to `shape`."""
-    given: JsonObject = dict.fromkeys(f for f in shape.fields.values() if f != META)
-    meta = {}
-    for key, value in raw.items():
-        if (field := shape.fields[key]) == META:
-            meta[meta_key(key, shape)] = value
-        elif not _is_blank(value) and given[field] is None:
-            given[field] = value
+    given, meta = _by_field(raw, shape)
     given |= {field: value for field, value in shape.defaults.items() if given.get(field) is None}
     if isinstance(given.get("task"), dict):
         meta["task"] = nested = given.pop("task")
@@ -129,6 +223,8 @@ def _parse_row(raw: JsonObject, shape: Shape) -> tuple[str, JsonObject]:
             raise AmbiguousFile(str(error), _as_text(keys[0])) from None
     if shape.holds == words.SEATS and any(plain(str(v)) in words.RETIRED for v in meta.values()):
         fields["retired"] = True
+    if shape.tracker and fields.get("status") == plan_model.BLOCKED:
+        fields["blocked"] = f"{given['status']} in {shape.tracker.name}"
     if shape.holds in (words.GOALS, words.TASKS):
         label, fields["title"] = label or fields.get("title"), fields.get("title") or label
     if not label:
@@ -139,6 +235,20 @@ def _parse_row(raw: JsonObject, shape: Shape) -> tuple[str, JsonObject]:
     if shape.holds == words.SEATS and "machine" not in fields:
         raise AmbiguousFile("no key says which machine", "fields: {KEY: machine}")
     return name_for(label), fields | {META: meta or None}
+
+
+def _by_field(raw: JsonObject, shape: Shape) -> tuple[JsonObject, JsonObject]:
+    """A row's values by their fields, and the rest. A tracker's empty columns are not kept."""
+    given: JsonObject = dict.fromkeys(f for f in shape.fields.values() if f != META)
+    meta: JsonObject = {}
+    for key, value in raw.items():
+        if (field := shape.fields[key]) == META:
+            meta |= {} if shape.tracker and _is_blank(value) else {meta_key(key, shape): value}
+        elif not _is_blank(value) and given[field] is None:
+            given[field] = value
+        elif not _is_blank(value) and field == "notes" and value != given[field]:
+            given[field] = f"{text(given[field])}\n\n{key}: {text(value)}"
+    return given, meta
 
 
 def meta_key(key: str, shape: Shape) -> str:
@@ -167,7 +277,7 @@ def name_for(label: str) -> str:
     An id keeps its spelling as far as a name allows. A sentence is also cut short.
     """
     label = label if label.isascii() else label.translate(_HALF_WIDTH)
-    name = parsing.nearest_name(label)
+    name = nearest_name(label)
     if name != names.fold(label.strip()):
         name = re.sub("-{2,}", "-", name)
         if " " in label.strip() or not label.isascii():
@@ -185,8 +295,20 @@ def understood(field: str, value: Json, shape: Shape) -> Json:
     if field == "priority":
         return _priority(value, shape)
     if field == "due":
-        return (date := _one(field, value)) and dates.deadline(date, shape.dates)
+        return (date := _one(field, value)) and _deadline(date, shape)
     return _READERS.get(field, lambda _, given: text(given))(field, value)
+
+
+def _deadline(date: str, shape: Shape) -> str:
+    """A tracker writes a day as its midnight."""
+    date = re.sub(r"(?i) (12:00(:00)? ?AM|0?0:00(:00)?)$", "", date) if shape.tracker else date
+    try:
+        return dates.deadline(date, shape.dates)
+    except dates.AmbiguousDate:
+        raise
+    except ValueError as error:
+        way_out = "Write it as 2026-09-11, or keep it as text"
+        raise AmbiguousFile(f"{error}. {way_out}", KEEP_AS_TEXT) from None
 
 
 def text(value: Json) -> str | None:
@@ -215,7 +337,7 @@ def _several(field: str, value: Json) -> list[str] | None:
 
 
 def _labels(field: str, value: Json) -> list[str] | None:
-    return filing.labels(_several(field, value) or ())
+    return conditions.distinct_labels(_several(field, value) or ())
 
 
 def _criteria(_field: str, value: Json) -> list[str] | None:
@@ -230,7 +352,7 @@ def _flag(field: str, value: Json) -> bool | None:
 
 def _status(value: Json, shape: Shape) -> str:
     of_goal, word = shape.holds == words.GOALS, text(value) or ""
-    meanings = (goal.OPEN, goal.CLOSED) if of_goal else task.STATUSES
+    meanings = (plan_model.GOAL_OPEN, plan_model.GOAL_CLOSED) if of_goal else plan_model.STATUSES
     known = words.GOAL_STATUSES if of_goal else words.TASK_STATUSES
     if shape.statuses.get(word) in meanings:
         return shape.statuses[word]
@@ -269,6 +391,7 @@ _READERS: dict[str, Callable[[str, Json], Json]] = {
     "owner": _name,
     "task": _one,
     "goal": _one,
+    "parent": _one,
     "after": _several,
     "labels": _labels,
     "criteria": _criteria,

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ledger.features.importers import parsing
-from ledger.features.plan.model import task
+from ledger.features.importers import rows
+from ledger.features.plan import model as task
 from ledger.kernel.state import State, Subject
-from ledger.kernel.views.document import listed
+from ledger.kernel.views import listed
 
 
 class Scope(NamedTuple):
@@ -18,7 +18,7 @@ class Scope(NamedTuple):
         """The ledger's name for a file's. Seats are shared, and a row added here may be bare."""
         if not self.project or type_ == "seat":
             return own
-        whole, bare = parsing.in_project(self.project, own), self.state.get(f"{type_}/{own}")
+        whole, bare = rows.in_project(self.project, own), self.state.get(f"{type_}/{own}")
         is_bare = bare and self._holds(bare) and not self.state.get(f"{type_}/{whole}")
         return own if is_bare else whole
 
@@ -43,8 +43,8 @@ class Scope(NamedTuple):
         type_, fields = subject.subject.partition("/")[0], dict(subject.fields)
         if not self.project or type_ == "seat":
             return subject
-        if "goal" in fields:
-            fields["goal"] = self._own_name("goal", fields["goal"])
+        for link in fields.keys() & {"goal", "parent"}:
+            fields[link] = self._own_name("goal" if link == "goal" else "task", fields[link])
         if "after" in fields:
             fields["after"] = [self._own_name("task", name) for name in fields["after"]]
         return subject._replace(

@@ -1,13 +1,14 @@
-"""What a document holds and what its keys mean: as a mapping file says, or else inferred."""
+"""Which state files to read, what each holds, and what its keys mean."""
 
 import os
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from ledger.features.importers.state import dates
-from ledger.features.importers.state import layout as layouts
 from ledger.features.importers.state import vocabulary as words
-from ledger.features.importers.state.layout import AmbiguousFile, Layout
+from ledger.features.importers.state.layout import AmbiguousFile, Layout, tasks_in
+from ledger.features.importers.state.trackers import Tracker
 from ledger.features.importers.state.vocabulary import GROUP, KEY, META, VALUE, plain
 from ledger.kernel import names
 from ledger.kernel.text import shown
@@ -28,10 +29,11 @@ class Shape(NamedTuple):
     """For the rows that do not give a field themselves."""
     dates: str | None
     """The order of a date's parts, where the year does not lead."""
+    tracker: Tracker | None
 
     def to_mapping(self) -> JsonObject:
         """Return this shape as the settings of a mapping file."""
-        rest = {name: getattr(self, name) or None for name in self._fields[2:]}
+        rest = {name: getattr(self, name) or None for name in self._fields[2:-1]}
         return present(holds=self.holds, rows=self.layout.path, **rest)
 
 
@@ -69,17 +71,16 @@ def kind_of(path: str, value: Json, settings: JsonObject) -> str:
 
 
 def infer(
-    path: str, value: Json, settings: JsonObject, seats: Collection[str], revision: int
+    holds: str,
+    layout: Layout,
+    rows: list[JsonObject],
+    settings: JsonObject,
+    lacking: Collection[str],
+    tracker: Tracker | None,
 ) -> Shape:
-    """Infer a document's shape.
-
-    `seats` are those known, since a seat's own file may lie in a folder named after it.
-    """
-    holds = kind_of(path, value, settings)
-    layout = layouts.locate(value, holds, settings.get("rows"))
-    rows = layout.rows(value)
+    """Infer what the rows' keys mean. Those of the fields in `lacking` stay in `meta`."""
     keys = list(dict.fromkeys(key for row in rows for key in row))
-    told = {plain(key): field for key, field in settings.get("fields", {}).items()}
+    told = {_word(key): field for key, field in settings.get("fields", {}).items()}
     told |= settings.get("fields", {})
     fields = {key: told.get(key) or told[_word(key)] for key in keys if {key, _word(key)} & {*told}}
     if stray := [f for f in fields.values() if f != META and f not in words.FIELDS[holds]]:
@@ -87,26 +88,25 @@ def infer(
         raise AmbiguousFile(f"{holds} have no field {stray[0]}", f"fields: {{KEY: {known}}}")
     explicit = set(fields)
     fields = _by_position(holds, layout, rows, keys) | fields
-    for field in (f for f in words.FIELDS[holds] if revision >= 2 or f not in words.FILING):
+    for field in (f for f in words.FIELDS[holds] if f not in lacking):
         fields |= _keys_for(field, holds, rows, [k for k in keys if k not in fields], fields)
     if holds == words.TASKS and "status" not in fields.values():
         vague = (key for key in keys if key not in fields and plain(key) in words.PROGRESS)
         fields |= {key: "status" for key in vague if _all_statuses(rows, key)}
     fields = {key: fields.get(key, META) for key in keys}
     _check_rest(holds, rows, {k: f for k, f in fields.items() if k not in explicit}, fields)
-    defaults = _inherited(holds, layout.surroundings(value))
-    folder = names.fold(os.path.basename(os.path.dirname(os.path.abspath(path))))
-    if holds == words.CURRENT and "name" not in fields.values() and folder in seats:
-        defaults.setdefault("name", folder)
-    given = (dict(settings.get(name, {})) for name in ("statuses", "priorities"))
-    due = (str(row.get(key)) for key, field in fields.items() if field == "due" for row in rows)
-    order = settings.get("dates") or dates.order_of(due)
-    defaults |= settings.get("defaults", {})
-    return Shape(holds, layout, fields, next(given), next(given), defaults, order)
+    statuses, priorities, defaults = (
+        dict(settings.get(name, {})) for name in ("statuses", "priorities", "defaults")
+    )
+    dated = [key for key, field in fields.items() if field == "due"]
+    dated += [key for key in keys if tracker and dated and plain(key).startswith(words.DATED)]
+    order = settings.get("dates") or dates.order_of(str(r.get(k)) for k in dated for r in rows)
+    return Shape(holds, layout, fields, statuses, priorities, defaults, order, tracker)
 
 
 def _word(key: str) -> str:
-    return key if key in (KEY, VALUE, GROUP) else plain(key)
+    """Keys of our own making, such as `(key)`, stand apart from a file's `key`."""
+    return key.lower() if re.fullmatch(r"\(\w+\)", key) else plain(key)
 
 
 def _all_statuses(rows: list[JsonObject], key: str) -> bool:
@@ -170,16 +170,16 @@ def _check_rest(
                 "its keys look like machines, and its values like seats",
                 f"fields: {{{KEY}: machine, {VALUE}: name}}",
             )
-    for key in (k for k, field in inferred.items() if field == META and holds == words.TASKS):
-        if "status" not in fields.values() and _all_statuses(rows, key):
+    for key in (key for key, field in inferred.items() if field == META):
+        if holds == words.TASKS and "status" not in fields.values() and _all_statuses(rows, key):
             raise AmbiguousFile(
                 f"{shown(key)} holds status words", f"fields: {{{key}: status or meta}}"
             )
-        nested = (item for row in rows for item in [row.get(key)] if isinstance(item, list | dict))
-        inner = (row for holder in nested for _, row in layouts.entries(holder))
-        if plain(key) in words.CONTAINERS[holds] and any(isinstance(row, dict) for row in inner):
+        if holds in (words.TASKS, words.GOALS) and any(tasks_in(key, row.get(key)) for row in rows):
             raise AmbiguousFile(
-                f"{shown(key)} holds tasks within tasks, and only a flat list is read",
+                f"{shown(key)} holds tasks within {holds}, which would not arrive as tasks. Move "
+                "them to a plan's own list, or list them as objects under `subtasks` and leave "
+                "out --cutover. Or keep them as text",
                 f"fields: {{{key}: meta}}",
             )
 
@@ -188,10 +188,15 @@ def _look_like_machines(rows: list[JsonObject], key: str) -> bool:
     return all(any(h in plain(str(row.get(key))) for h in words.MACHINE_HINTS) for row in rows)
 
 
-def _inherited(holds: str, surroundings: JsonObject) -> dict[str, str]:
-    """Find a machine, goal or seat that the file names once, for all of its rows."""
-    if not (field := _INHERITED.get(holds)):
+def inherited(
+    path: str, shape: Shape, around: JsonObject, seats: Collection[str]
+) -> dict[str, str]:
+    """Find a machine, goal or seat that the file or its folder names once, for all rows."""
+    if not (field := _INHERITED.get(shape.holds)):
         return {}
-    sure = words.FIELDS[holds][field].sure
-    texts = (v for k, v in surroundings.items() if plain(k) in sure and isinstance(v, str) and v)
-    return {field: text} if (text := next(texts, None)) else {}
+    sure = words.FIELDS[shape.holds][field].sure
+    texts = [v for k, v in around.items() if plain(k) in sure and isinstance(v, str) and v]
+    folder = names.fold(os.path.basename(os.path.dirname(os.path.abspath(path))))
+    if shape.holds == words.CURRENT and "name" not in shape.fields.values() and folder in seats:
+        texts.append(folder)
+    return {field: texts[0]} if texts else {}

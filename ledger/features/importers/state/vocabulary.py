@@ -8,6 +8,11 @@ SEATS, GOALS, TASKS, CURRENT = KINDS = ("seats", "goals", "tasks", "current-task
 META = "meta"
 KEY, VALUE, GROUP = "(key)", "(value)", "(group)"
 """These stand for a row's key in a map, a row that is a bare value, and the label of its group."""
+_SEAT = "seat seatname seatid agent agentname agentid 席位 席位名 座位 智能体 代理"
+_NAME = "name 名称 名字 名"
+ORGANISING = ("due", "labels")
+"""Where a ledger does not take these fields yet, they stay in `meta`."""
+SUBTASKS = ("subtasks", "children", "子任务")
 
 
 @lru_cache(4096)
@@ -37,8 +42,6 @@ def _keys(sure: str, spare: str = "") -> Keys:
     return Keys(_words(sure), _words(spare))
 
 
-_SEAT = "seat seatname seatid agent agentname agentid 席位 席位名 座位 智能体 代理"
-_NAME = "name 名称 名字 名"
 _STATUS = _keys(
     "status state 状态",
     "taskstatus 任务状态 完成状态 完成情况 done completed finished 完成 已完成 是否完成",
@@ -55,8 +58,8 @@ _DUE = _keys(
     "enddate targetdate 结束日期 结束时间 预计完成日期 预计完成时间 计划完成日期 计划完成时间",
 )
 _LABELS = _keys("labels tags 标签", "label tag")
-FILING = ("due", "labels")
-"""A ledger at revision 1 has no such fields, so there they stay in `meta`."""
+DATED = _words("created updated resolved completed closed changed")
+"""How a tracker's other columns of dates begin. They too show the order of day and month."""
 PROGRESS = _words("progress 进展 进度")
 """These are the status only where they hold status words."""
 DESCRIPTIONS = _words("description desc details 描述 说明 详情 内容")
@@ -100,6 +103,9 @@ FIELDS = {
         "after": _keys(
             "after dependson depends dependencies deps blockedby requires prerequisites "
             "依赖 前置 前置任务 依赖任务 依赖于"
+        ),
+        "parent": _keys(
+            "parent parentid parenttask parenttaskid parentissue parentkey 父任务 上级任务"
         ),
         "priority": _keys("priority prio 优先级 优先度"),
         "notes": _keys("notes note 备注", " ".join(DESCRIPTIONS)),
@@ -147,15 +153,17 @@ BOOKKEEPING = _words(
 )
 
 TASK_STATUSES = _meanings(
-    todo="todo open pending new planned ready notstarted backlog queued "
+    todo="todo open pending new planned ready notstarted backlog queued opened reopened "
+    "selectedfordevelopment "
     "待办 未开始 待处理 待开始 计划中 待做 未完成 待认领",
     in_progress="inprogress doing active started running wip working claimed ongoing "
     "进行中 处理中 执行中 在做 已认领 正在进行 已开始",
     blocked="blocked stuck onhold paused 阻塞 受阻 已阻塞 被阻塞 阻塞中 卡住 暂停 已暂停 挂起 "
-    "已停滞",
+    "已停滞 deferred draft triage icebox",
     review="review inreview needsreview reviewing 待审 待审核 审核中 评审中 待评审 待验收",
     done="done closed complete completed finished resolved ✅ ✔ ✓ 已完成 完成 已关闭 已解决 已结束",
-    dropped="dropped cancelled canceled abandoned wontfix wontdo 已取消 取消 放弃 已放弃 作废 废弃",
+    dropped="dropped cancelled canceled abandoned wontfix wontdo duplicate removed "
+    "已取消 取消 放弃 已放弃 作废 废弃",
 )
 GOAL_STATUSES = {
     word: "closed" if status in ("done", "dropped") else "open"
@@ -174,12 +182,21 @@ CHINESE = {
 PRIORITIES = {
     word: number
     for number, text in enumerate(
-        ("critical urgent highest 紧急 最高", "high 高", "medium normal 中 普通 一般", "low 低")
+        (
+            "critical urgent highest blocker 紧急 最高",
+            "high major 高",
+            "medium normal 中 普通 一般",
+            "low minor 低",
+            "lowest trivial 最低",
+        )
     )
     for word in text.split()
 }
 YES = _words("true yes y 1 是 retired 退役 已退役")
 NO = _words("false no n 0 否")
 RETIRED = _words("retired 退役 已退役")
-NOBODY = ("", *_words("none null nobody unassigned tbd na - -- — 无 没有 未分配 待定 暂无"))
+NOBODY = (
+    "",
+    *_words("none null nobody unassigned nopriority tbd na - -- — 无 没有 未分配 待定 暂无"),
+)
 MACHINE_HINTS = _words("mac mbp mini studio imac host node server")

@@ -1,8 +1,6 @@
 // The frame: the address after # says which page is shown, and a pulse says when to load it again.
 
 const PULSE_MILLISECONDS = 1000;
-const FILTERED = ["plan", "graph", "facts"];
-const places = new Map();
 let shown = { address: null, about: null };
 let [loads, pulse, doneTimer] = [0, null, null];
 
@@ -16,9 +14,12 @@ function currentRoute() {
 }
 
 function go(name, query, { replace = false } = {}) {
-  const hash = hashOf(`${name}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`);
-  if (replace) location.replace(hash);
-  else location.hash = hash;
+  if (replace) location.replace(addressOf(name, query));
+  else location.hash = addressOf(name, query);
+}
+
+function addressOf(name, query) {
+  return hashOf(`${name}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`);
 }
 
 function announce(text) {
@@ -30,6 +31,10 @@ function announce(text) {
 function showTrouble(words) {
   const text = words ? say(words, shown.about?.pending) : "";
   if (byId("trouble").textContent !== text) byId("trouble").textContent = text;
+}
+
+function toTopIfCurrent({ currentTarget }) {
+  if (currentTarget.hash === location.hash) scrollTo(0, 0);
 }
 
 function drawFrame(route, about) {
@@ -45,9 +50,9 @@ function drawFrame(route, about) {
   byId("pages").ariaLabel = say(WORDS.pages);
   const links = Object.entries(PAGES).map(([name, label]) => ({
     key: name,
-    make: () => element("a", {}, say(label), element("b")),
+    make: () => element("a", { onclick: toTopIfCurrent }, say(label), element("b")),
     update: (link) => {
-      const project = FILTERED.includes(name) && route.query.project;
+      const project = BY_PROJECT.includes(name) && route.query.project;
       link.href = hashOf(project ? `${name}?${new URLSearchParams({ project })}` : name);
       link.ariaCurrent = name === route.name ? "page" : null;
       link.lastChild.textContent = (name === "needs" && about.needs) || "";
@@ -55,19 +60,29 @@ function drawFrame(route, about) {
   }));
   reconcile(byId("pages"), links);
   reconcile(byId("tools"), tools(route, about));
+  const unconfirmed = about.unconfirmed && say(WORDS.unconfirmed, inReadersZone(about.unconfirmed));
+  const warning = (className) => (text) => ({ key: text, make: () => element("li", { className }, text) });
+  const warnings = (about.warnings ?? []).map((each) => say(each)).map(warning("warning"));
+  reconcile(byId("warnings"), [...[unconfirmed].filter(Boolean).map(warning("bad")), ...warnings]);
 }
 
-function tools({ name, query }, about) {
-  if (name === "history") {
-    const onchange = (event) => go(name, { rejected: event.target.checked && 1 });
-    const make = () => element("label", {}, element("input", { type: "checkbox", onchange }), say(WORDS.rejectedOnly));
-    return [{ key: name, make, update: (label) => (label.firstChild.checked = Boolean(query.rejected)) }];
-  }
-  if (!FILTERED.includes(name) || !about.projects.length) return [];
-  const options = ["", ...about.projects].map((value) => element("option", { value }, value || say(WORDS.everyProject)));
-  const onchange = (event) => go(name, { project: event.target.value });
-  const make = () => element("select", { ariaLabel: say(WORDS.project), onchange }, options);
-  return [{ key: name, data: about.projects, make, update: (select) => (select.value = query.project?.toLowerCase() ?? "") }];
+// Before any page was shown, it says how to sign in, and keeps the address for afterwards.
+function showFailure(error) {
+  pulse = null;
+  if (!error.signedOut) return showTrouble(WORDS.offline);
+  if (location.hash) stored.set("wanted", location.hash);
+  const command = [{ text: "ledger serve --link", style: "code" }];
+  const cards = [{ title: { text: WORDS.signedOut }, details: [["", [{ text: WORDS.signIn }]], ["", command]] }];
+  shown = { address: null, about: null };
+  showTrouble(null);
+  drawFrame(currentRoute(), { ledger: "git-ledger", projects: [] });
+  drawPanels([{ title: "", cards }], { name: "", query: {} });
+}
+
+function returnToWanted() {
+  const wanted = stored.get("wanted");
+  if (location.pathname !== "/" || (wanted && !location.hash)) history.replaceState(null, "", `/${location.hash || wanted || ""}`);
+  stored.set("wanted", "");
 }
 
 async function refresh() {
@@ -76,30 +91,28 @@ async function refresh() {
   try {
     page = await load(route);
   } catch (error) {
-    pulse = null;
-    return showTrouble(error.signedOut ? WORDS.signedOut : WORDS.offline);
+    return showFailure(error);
   }
   if (mine !== loads) return;
-  const address = JSON.stringify([route.name, { ...route.query, rows: null }]);
+  const address = visitId();
   const [isFirst, isNew] = [shown.address === null, address !== shown.address];
   const draw = () => {
     drawFrame(route, shown.about);
-    drawPanels(page.panels ?? [{ title: "", cards: [], empty: page.message }], route);
+    drawPanels(page.panels ?? [{ title: "", cards: [], empty: page.said }], route);
     for (const time of document.querySelectorAll("time")) time.textContent = inReadersZone(time.dateTime);
   };
-  if (isNew) places.set(shown.address, scrollY);
+  if (isNew) rememberPlace();
   shown = { address, about: page.about ?? shown.about ?? { ledger: "git-ledger", projects: [] } };
   showTrouble(shown.about.pending ? WORDS.pending : null);
   if (!isNew) return keepingPlace(draw);
   draw();
   const isTyping = document.activeElement === byId("query") && route.name === "search";
   if (!isTyping) byId("query").value = route.query.q ?? "";
-  const target = byId("panels").querySelector(".node[aria-current]");
-  if (target || !(isFirst || isTyping || byId("tools").contains(document.activeElement))) {
-    (target ?? byId("title")).focus({ preventScroll: true });
-  }
-  if (target) queueMicrotask(() => target.scrollIntoView({ block: "center", inline: "center" }));
-  else scrollTo(0, places.get(address) ?? 0);
+  const staysFocused = isFirst || isTyping || byId("tools").contains(document.activeElement);
+  queueMicrotask(() => {
+    takePlace(staysFocused);
+    if (isFirst) reopenForm();
+  });
 }
 
 async function watch() {
@@ -107,12 +120,12 @@ async function watch() {
     try {
       const now = (await ask("/api/pulse", 5)).pulse;
       if (now !== pulse) {
+        if (shown.address === null) returnToWanted();
         pulse = now;
         await refresh();
       }
     } catch (error) {
-      pulse = null;
-      showTrouble(error.signedOut ? WORDS.signedOut : WORDS.offline);
+      showFailure(error);
     }
   }
   setTimeout(watch, PULSE_MILLISECONDS);
@@ -146,6 +159,7 @@ addEventListener("hashchange", () => {
   byId("dialog").close();
   refresh();
 });
+addEventListener("pagehide", rememberPlace);
 matchMedia("(prefers-color-scheme: dark)").onchange = setTheme;
 history.scrollRestoration = "manual";
 setTheme();

@@ -28,23 +28,6 @@ function reconcile(parent, items) {
   }
 }
 
-// Safari has no scroll anchoring, so the card that is being read is held still here.
-function keepingPlace(change) {
-  const cards = () => [...byId("panels").querySelectorAll(".card")];
-  const twin = (card) => cards().find((each) => each.key === card.key);
-  const controls = (card) => [...card.querySelectorAll("a, button")];
-  const inView = scrollY ? cards().filter((card) => card.getBoundingClientRect().bottom > 0) : [];
-  const tops = inView.slice(0, 5).map((card) => [card, card.getBoundingClientRect().top]);
-  const [focused, holder] = [document.activeElement, document.activeElement?.closest(".card")];
-  const position = holder && controls(holder).indexOf(focused);
-  change();
-  const [anchor, top] = tops.find(([card]) => card.isConnected || twin(card)) ?? [];
-  if (anchor) scrollBy(0, (anchor.isConnected ? anchor : twin(anchor)).getBoundingClientRect().top - top);
-  if (holder && !holder.isConnected && twin(holder)) {
-    controls(twin(holder))[position]?.focus({ preventScroll: true });
-  }
-}
-
 function highlighted(text, words) {
   if (!words.length) return [text];
   const pattern = words.map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")).join("|");

@@ -1,9 +1,26 @@
 // A layered drawing: whatever comes first lies to the left of what rests on it.
 
-const NODE = { width: 210, height: 66, across: 44, down: 12, lane: 6 };
+// A phone shows two layers side by side.
+const NODE = { ...(innerWidth < 560 ? { width: 152, across: 28 } : { width: 210, across: 44 }), height: 66, down: 12, lane: 6 };
 const MOST_LANES = 3000;
 
-function layOut(nodes, edges) {
+// All that one task waits for, and all that waits for it.
+function chainOf(graph, subject) {
+  const reach = (from, to) => {
+    const next = new Map();
+    for (const edge of graph.edges) next.set(edge[from], [...(next.get(edge[from]) ?? []), edge[to]]);
+    const found = new Set([subject]);
+    for (const each of found) next.get(each)?.forEach((other) => found.add(other));
+    return found;
+  };
+  const chain = new Set([...reach(0, 1), ...reach(1, 0)]);
+  const nodes = graph.nodes.filter((node) => chain.has(node.subject));
+  const edges = graph.edges.filter((ends) => ends.every((end) => chain.has(end)));
+  return { ...graph, nodes, edges, left_out: chain.size - nodes.length };
+}
+
+// `measure` gives each place its height.
+function layOut(nodes, edges, measure) {
   const places = new Map(nodes.map((node) => [node.subject, { node, before: [], after: [], cut: 0 }]));
   for (const [from, to] of edges) {
     const drawn = [from, to].filter((end) => places.has(end)).map((end) => places.get(end));
@@ -13,6 +30,7 @@ function layOut(nodes, edges) {
   const all = [...places.values()];
   const isLinked = (place) => place.before.length + place.after.length > 0;
   const linked = all.filter(isLinked);
+  measure(linked);
   assignLayers(linked);
   const lanes = { left: MOST_LANES };
   const drawing = { places: [], width: 0, height: 0 };
@@ -89,7 +107,7 @@ function arrange(places, top) {
     }
     let free = top;
     for (const place of layer.sort((one, other) => one.wanted - other.wanted)) {
-      const half = (place.node ? NODE.height : NODE.lane) / 2;
+      const half = (place.height ?? NODE.lane) / 2;
       place.x = place.layer * (NODE.width + NODE.across);
       place.y = Math.max(free + half, place.wanted - (layer.length > 1 ? NODE.height / 2 : 0));
       free = place.y + half + (place.node ? NODE.down : NODE.lane);

@@ -1,6 +1,6 @@
 // Drawing what the server sends: cells, cards, and graphs.
 
-const SHOWN_CHARACTERS = 600;
+const SHOWN_CHARACTERS = 300;
 const SVG = "http://www.w3.org/2000/svg";
 
 function hashOf(target) {
@@ -16,7 +16,7 @@ function excerpt(text, around) {
 
 // A long text is cut round the first word that was searched for, or else round where it changed.
 function drawText(cell, words) {
-  const [text, was] = [say(cell.text), cell.was];
+  const [text, was] = [say(cell.text), say(cell.was)];
   let around = words.map((word) => text.toLowerCase().indexOf(word)).find((at) => at >= 0) ?? 0;
   if (was !== undefined && !around) while (around < was.length && was[around] === text[around]) around++;
   const show = (cut) => [
@@ -27,10 +27,20 @@ function drawText(cell, words) {
   return isLong ? { short: show((all) => excerpt(all, around)), whole: show(String) } : { short: show(String) };
 }
 
+const INVISIBLE = /((?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
+
+function drawInvisible(character) {
+  const code = character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");
+  const mark = element("b", { className: "invisible" }, { "\n": "↵", "\t": "⇥" }[character] ?? `U+${code}`);
+  return character === "\n" ? [mark, element("br")] : mark;
+}
+
 // It is never cut, and a line breaks between its words: a break after `--` would read as two.
 function drawCommand(text, words) {
-  const parts = text.split(/( +)/).map((part, n) => (n % 2 ? part : element("span", {}, highlighted(part, words))));
-  return element("code", {}, parts);
+  const visible = (run) => run.split(/( +)/).map((part, n) => (n % 2 ? part : element("span", {}, highlighted(part, words))));
+  const parts = text.split(INVISIBLE).map((part, n) => (n % 2 ? drawInvisible(part) : visible(part)));
+  const warning = parts.length > 1 && element("span", { className: "badge bad" }, say(WORDS.invisible));
+  return [element("code", {}, parts), warning];
 }
 
 function drawCell(cell, words = []) {
@@ -52,41 +62,49 @@ function drawCell(cell, words = []) {
   return element("span", {}, made, " ", unfold);
 }
 
+// Rows keep their order. One without a label takes the whole width.
+function drawDetails(details = [], words = []) {
+  const row = ([label, values]) => {
+    const cells = values.map((cell) => drawCell(cell, words));
+    return element("div", { className: "row" }, label && element("span", { className: "label" }, say(label)), element("p", {}, cells));
+  };
+  return details.filter(([, values]) => values.length).map(row);
+}
+
+function drawFolded(label, contents, open = false) {
+  return element("details", { open }, element("summary", {}, say(label)), contents);
+}
+
 function drawCard(card, words = []) {
-  const cells = (each) => each.map((cell) => drawCell(cell, words));
-  const details = (card.details ?? []).filter(([, values]) => values.length);
-  const row = ([label, values]) =>
-    element("div", {}, element("dt", {}, say(label)), element("dd", {}, cells(values)));
-  const bare = details.filter(([label]) => !label).map(([, values]) => element("p", {}, cells(values)));
-  const labelled = details.filter(([label]) => label).map(row);
-  const task = words.length && card.title.link?.startsWith("task/") && card.title.link;
+  const task = words.length && !card.entry && card.title.link?.startsWith("task/") && card.title.link;
+  const folded = drawDetails(card.folded, words);
   return element(
     "li",
     { className: "card" },
     (card.lead ?? []).map((line) => element("p", { className: "lead" }, say(line))),
     element("p", { className: "title" }, drawCell(card.title, words)),
-    card.marks?.length ? element("p", { className: "marks" }, cells(card.marks)) : null,
-    bare,
-    labelled.length ? element("dl", {}, labelled) : null,
+    card.marks?.length ? element("p", { className: "marks" }, card.marks.map((cell) => drawCell(cell, words))) : null,
+    drawDetails(card.details, words),
     task ? element("p", {}, drawCell({ text: WORDS.inGraph, link: `graph?around=${task}` })) : null,
-    drawButtons(card.forms, card),
+    element("div", { className: "foot" }, folded.length ? drawFolded(WORDS.folded, folded) : null, drawButtons(card.forms, card)),
   );
 }
 
 function drawButtons(forms, card) {
-  const button = (form) =>
-    element("button", { type: "button", className: form.is_main ? "main" : "", onclick: () => openForm(form, card) }, say(form.label));
+  const button = (form) => {
+    const className = form.is_main ? "main" : form.is_minor ? "link" : "";
+    return element("button", { type: "button", className, onclick: () => openForm(form, card) }, say(form.label));
+  };
   return forms?.length ? element("p", { className: "buttons" }, forms.map(button)) : null;
 }
 
 function drawLeftOut(panel, route) {
   if (!panel.left_out) return null;
   const rows = Math.max(panel.cards?.length ?? 0, 50) * 4;
-  const more = () => go(route.name, { ...route.query, rows }, { replace: true });
+  const onclick = (event) => showMore(event.target.closest("section"), { ...route.query, rows });
   const canGrow = !snapshot && panel.cards && panel.cards.length < 5000;
-  const count = route.name === "search" ? "" : say(WORDS.leftOut, panel.left_out.toLocaleString());
-  const button = canGrow && element("button", { type: "button", onclick: more }, say(WORDS.more));
-  return element("p", { className: "quiet" }, count, " ", button);
+  const count = route.name === "search" ? say(WORDS.moreFound) : say(WORDS.leftOut, panel.left_out.toLocaleString());
+  return element("p", { className: "quiet" }, count, " ", canGrow && element("button", { type: "button", onclick }, say(WORDS.more)));
 }
 
 function cardsItem(panel, route) {
@@ -103,7 +121,7 @@ function cardsItem(panel, route) {
       drawLeftOut(panel, route),
     );
   const items = cards.map((card) => ({
-    key: JSON.stringify([card.title, card.marks?.find((mark) => mark.text[0] === "#")]),
+    key: JSON.stringify([card.title, card.entry?.seq]),
     data: [card, words],
     make: () => drawCard(card, words),
   }));
@@ -121,9 +139,19 @@ function drawNode({ node, cut }, around) {
   );
 }
 
-function drawGraph(panel, route) {
-  const drawing = layOut(panel.nodes, panel.edges);
+// Titles are never cut, so each node is as high as the browser makes it.
+function measure(places) {
+  const drawn = places.map((place) => drawNode(place));
+  const ruler = document.body.appendChild(element("div", { className: "ruler" }, drawn));
+  ruler.style.width = `${NODE.width}px`;
+  places.forEach((place, n) => (place.height = Math.max(drawn[n].offsetHeight + 1, NODE.height)));
+  ruler.remove();
+}
+
+function drawGraph(whole, route) {
   const around = route.query.around?.toLowerCase();
+  const panel = around ? chainOf(whole, around) : whole;
+  const drawing = layOut(panel.nodes, panel.edges, measure);
   const lines = document.createElementNS(SVG, "svg");
   const canvas = element("div", { className: "canvas" }, lines);
   lines.setAttribute("aria-hidden", "true");
@@ -131,14 +159,14 @@ function drawGraph(panel, route) {
   for (const place of drawing.places) {
     for (const next of place.after) lines.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", edgePath(place, next));
     if (!place.node) continue;
-    const box = { left: `${place.x}px`, top: `${place.y - NODE.height / 2}px`, width: `${NODE.width}px`, height: `${NODE.height}px` };
+    const box = { left: `${place.x}px`, top: `${place.y - place.height / 2}px`, width: `${NODE.width}px`, height: `${place.height}px` };
     Object.assign(canvas.appendChild(drawNode(place, around)).style, box);
   }
   const loose = drawing.loose.map((place) => drawNode(place, around));
   return element(
     "section",
     {},
-    element("h2", {}, say(panel.title)),
+    element("div", { className: "heading" }, element("h2", {}, say(panel.title)), around && drawCell({ text: WORDS.wholeGraph, link: "graph" })),
     drawing.places.length ? element("div", { className: "graph" }, canvas) : null,
     loose.length && drawing.places.length ? element("h3", {}, say(WORDS.unlinked)) : null,
     element("div", { className: "grid" }, loose),

@@ -1,83 +1,101 @@
 // The page's own words. Each is a pair, English and Chinese, as the server's are.
 
+const CHINESE = JSON.parse(document.getElementById("messages").textContent);
+const _ = (english) => [english, CHINESE[english]];
+
 const PAGES = {
-  needs: ["Needs you", "待处理"],
-  plan: ["Plan", "计划"],
-  graph: ["Graph", "关系图"],
-  facts: ["Facts", "事实"],
-  seats: ["Seats", "席位"],
-  history: ["History", "历史"],
-  fleet: ["Fleet", "机群"],
+  needs: _("Needs you"),
+  plan: _("Plan"),
+  graph: _("Graph"),
+  facts: _("Facts"),
+  seats: _("Seats"),
+  report: _("Report"),
+  history: _("History"),
+  fleet: _("Fleet"),
 };
 
 const WORDS = {
-  search: ["Search", "搜索"],
-  pages: ["Pages", "页面"],
+  search: _("Search"),
+  pages: _("Pages"),
   otherLanguage: ["中文", "English"],
-  theme: ["Light or dark", "切换明暗"],
-  project: ["Project", "项目"],
-  everyProject: ["All projects", "全部项目"],
-  rejectedOnly: ["Rejected only", "只看被拒的"],
-  more: ["Show more", "显示更多"],
-  leftOut: ["{} more are not shown.", "还有 {} 项未显示。"],
-  whole: ["Show all of it", "显示全文"],
-  open: ["Open the file", "打开文件"],
-  inGraph: ["Show in the graph", "在关系图中查看"],
-  notDrawn: ["+{} links not drawn", "另有 {} 条关联未画出"],
-  unlinked: ["With no links", "没有关联的"],
-  removed: ["(removed)", "（已删除）"],
-  cancel: ["Cancel", "取消"],
-  optional: ["optional", "选填"],
-  sending: ["Sending…", "正在提交…"],
-  accepted: ["Done: logged as #{}.", "已完成，记录为 #{}。"],
-  ok: ["Done.", "已完成。"],
-  queued: ["Saved here. It counts once the hub has it.", "已存在本机，送达中心仓库后才生效。"],
-  pending: ["{} of your writes wait for the hub.", "你有 {} 条写入在等中心仓库。"],
-  refused: ["Not done.", "未能完成。"],
-  unanswered: [
-    "No answer came. Send it again: it cannot be written twice.",
-    "没有收到答复。可以再提交一次，不会重复写入。",
-  ],
-  conflict: [
-    "This changed while the form was open, so nothing was written. Read it, and send again if you still mean it.",
-    "填写期间它已被改动，所以没有写入。请先看现在的内容，仍要提交就再点一次。",
-  ],
-  then: ["When you opened this", "你打开时"],
-  now: ["Now", "现在"],
-  nothingRests: ["Nothing rests on it.", "没有内容依赖它。"],
-  offline: [
-    "The connection is lost, so this may be out of date. Trying again…",
-    "连接已断开，页面可能不是最新的。正在重试…",
-  ],
-  signedOut: [
-    "You are signed out. For a new link, run: ledger serve --link",
-    "登录已失效。获取新链接请运行：ledger serve --link",
-  ],
-  snapshot: ["read-only, as of", "只读快照，生成于"],
-  notKept: ["This file does not hold that page. Run: ledger why {}", "此文件不含该页。请运行：ledger why {}"],
+  theme: _("Light or dark"),
+  project: _("Project"),
+  everyProject: _("All projects"),
+  day: _("Day"),
+  seat: _("Seat"),
+  everySeat: _("Everyone"),
+  kind: _("Kind"),
+  everyKind: _("All kinds"),
+  rejectedOnly: _("Rejected only"),
+  more: _("Show more"),
+  leftOut: _("{} more are not shown."),
+  moreFound: _("There are more. Add a word to narrow them down."),
+  nothingFound: _("Nothing was found."),
+  asItIsNow: _("As it is now"),
+  folded: _("More"),
+  original: _("In English, in full"),
+  invisible: _("This holds line breaks or invisible characters. Each is marked."),
+  wholeGraph: _("Show every open task"),
+  whole: _("Show all of it"),
+  open: _("Open the file"),
+  inGraph: _("Show in the graph"),
+  notDrawn: _("+{} links not drawn"),
+  unlinked: _("With no links"),
+  removed: _("(removed)"),
+  cancel: _("Cancel"),
+  optional: _("optional"),
+  blank: _("Fill in: {}"),
+  notJson: _("That is no JSON value. Put text in double quotes."),
+  unchanged: _("You have changed nothing."),
+  noSuchSeat: _("No seat is called {}. Check the name, or send again if you mean it."),
+  seats: _("The seats are: {}"),
+  arrived: _("What you first sent did arrive, as below. Your edit was not sent."),
+  asWell: _("Send this one too"),
+  sending: _("Sending…"),
+  accepted: _("Done: logged as #{}."),
+  ok: _("Done."),
+  queued: _("Saved here. It counts once the hub has it."),
+  pending: _("{} of your writes wait for the hub."),
+  refused: _("Not done."),
+  unanswered: _("No answer came. Send it again: it cannot be written twice."),
+  conflict: _("This changed while the form was open, so nothing was written. Read it, and send again if you still mean it."),
+  meanwhile: _("What changed meanwhile"),
+  now: _("Now"),
+  nothingRests: _("Nothing rests on it."),
+  offline: _("The connection is lost, so this may be out of date. Trying again…"),
+  unconfirmed: _("The hub has not confirmed this page since {}. Other machines may have written more."),
+  signedOut: _("You are signed out."),
+  signIn: _("Run this on the console's machine, and open the link or scan the code. You will then come back to this page."),
+  snapshot: _("read-only, as of"),
+  notKept: _("This file does not hold that page. Run: ledger why {}"),
 };
 
 // A browser may refuse storage, as some do to a file.
-const stored = {
-  get(name) {
+function storage(area) {
+  const attempt = (use) => {
     try {
-      return localStorage.getItem(`ledger-${name}`);
+      return use(window[area]);
     } catch {
       return null;
     }
-  },
-  set(name, value) {
-    try {
-      localStorage.setItem(`ledger-${name}`, value);
-    } catch {}
-  },
+  };
+  return {
+    get: (name) => attempt((kept) => kept.getItem(`ledger-${name}`)),
+    set: (name, value) => attempt((kept) => kept.setItem(`ledger-${name}`, value)),
+  };
+}
+
+const stored = storage("localStorage");
+const inTab = {
+  get: (name) => JSON.parse(storage("sessionStorage").get(name)),
+  set: (name, value) => storage("sessionStorage").set(name, JSON.stringify(value)),
 };
 
 const preferred = navigator.languages.find((tag) => /^(zh|en)/i.test(tag)) ?? "en";
 let isChinese = /^zh/i.test(stored.get("language") ?? preferred);
 
-function say(text, filling = "") {
-  return Array.isArray(text) ? text[+isChinese].replace("{}", () => filling) : text;
+function say(text, filling) {
+  return Array.isArray(text) ? (filling === undefined ? text[+isChinese] : text[+isChinese].replace("{}", () => filling)) : text;
 }
 
 function locale() {
@@ -92,6 +110,8 @@ function inReadersZone(stamp) {
   const units = [["day", 86400], ["hour", 3600], ["minute", 60]];
   const [unit, size] = units.find(([, each]) => Math.abs(seconds) >= 2 * each) ?? units.at(-1);
   const relative = new Intl.RelativeTimeFormat(locale(), { numeric: "auto", style: "short" });
-  const apart = Math.trunc(seconds / size);
+  // Days are the calendar's, since "the day before yesterday" names one.
+  const midnight = (moment) => new Date(moment).setHours(0, 0, 0, 0);
+  const apart = unit === "day" ? Math.round((midnight(date) - midnight(now)) / 864e5) : Math.trunc(seconds / size);
   return `${date.toLocaleString(locale(), parts)} (${relative.format(apart, apart ? unit : "second")})`;
 }

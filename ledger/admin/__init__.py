@@ -1,1 +1,0 @@
-"""Making a ledger, guarding it with hooks, verifying it and repairing it."""

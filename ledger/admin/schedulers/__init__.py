@@ -1,1 +1,0 @@
-"""The schedulers that can run a ledger's jobs. Each has `spelled`, `replace` and `held`."""

@@ -1,0 +1,1 @@
+"""Alerts to the operator: where they go, and what raises one."""

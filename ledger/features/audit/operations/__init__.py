@@ -1,1 +1,0 @@
-"""Operations that query the log. Each imports what it needs when it runs."""

@@ -1,1 +1,0 @@
-"""What users can ask of effects and wakes."""

@@ -1,1 +1,0 @@
-"""Bringing other tools' files in, and writing the ledger out."""

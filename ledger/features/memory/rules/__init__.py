@@ -1,1 +1,0 @@
-"""The rules that decide this feature's intents. Pure."""

@@ -1,1 +1,0 @@
-"""The files under `state/` that show this feature's subjects. Pure."""

@@ -1,0 +1,1 @@
+"""Taking text back: `redact`, and the copies that a clone keeps outside its log."""

@@ -1,0 +1,1 @@
+"""The gate: what each session was shown, its news, and the ruling on its actions."""

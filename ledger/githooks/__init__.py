@@ -1,0 +1,1 @@
+"""The git hooks that refuse direct edits, in a clone and on the hub."""

@@ -1,0 +1,1 @@
+"""Creating, restoring, verifying, repairing, backing up and upgrading a ledger."""

@@ -1,0 +1,1 @@
+"""Operations that look after a clone and its fleet."""

@@ -1,0 +1,1 @@
+"""Jobs that run unattended: the hourly backup, the watcher and the console."""

@@ -1,1 +1,0 @@
-"""The operations that every ledger has, whatever its features."""
