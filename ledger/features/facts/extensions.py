@@ -32,7 +32,8 @@ def revert(change: Changed) -> Inverse:
     if change.type != "fact":
         return None
     starts = [s.fields.get("valid_from") for s in (change.before, change.after) if s]
-    since = present(valid_from=min(filter(None, starts), default=None))
+    past = (each for each in starts if each and each <= clock.now())
+    since = present(valid_from=min(past, default=None))
     revived = {"use": None} if "use" in change.after.fields else {}
     if change.was:
         return undo(

@@ -3,7 +3,7 @@
 from ledger.features.facts import checks, model
 from ledger.kernel import moments, names
 from ledger.kernel.intent import Intent
-from ledger.kernel.model import schemas
+from ledger.kernel.model import machine, schemas
 from ledger.kernel.model.policy import Policy, is_operator
 from ledger.kernel.rules import record
 from ledger.kernel.rules.verdict import (
@@ -41,7 +41,7 @@ def set_(intent: Intent, state: State, now: str) -> Verdict:
             last_change(state, before.subject),
             f"Set that one, or bring this back: ledger fact set {before.name} … --clear use",
         )
-    verdict = _from_then_on(intent, state, {"value": value}, "retired", "use")
+    verdict = _from_then_on(intent, state, now, {"value": value}, "retired", "use")
     if isinstance(verdict, Refusal):
         return verdict
     if isinstance(evidence, Refusal):
@@ -59,7 +59,7 @@ def set_(intent: Intent, state: State, now: str) -> Verdict:
     return checks.with_fields(intent.subject, verdict, filed) + checked
 
 
-def unset(intent: Intent, state: State, _now: str) -> Verdict:
+def unset(intent: Intent, state: State, now: str) -> Verdict:
     name, fields = names.name_of(intent.subject), dict[str, Json](retired=True)
     if "use" in intent.data:
         fields["use"] = names.bare("fact", intent.data["use"])
@@ -74,12 +74,14 @@ def unset(intent: Intent, state: State, _now: str) -> Verdict:
             return objection
     elif "use" in (old := required(state, intent.subject).fields):
         fields["use"] = old["use"]
-    verdict = _from_then_on(intent, state, fields, "value", "cites")
+    verdict = _from_then_on(intent, state, now, fields, "value", "cites")
     ended = edit(f"check/{name}", minor=True, **dict.fromkeys(model.check(state, name)))
     return verdict if isinstance(verdict, Refusal) or not ended.unset else [*verdict, ended]
 
 
-def _from_then_on(intent: Intent, state: State, fields: JsonObject, *gone: str) -> Verdict:
+def _from_then_on(
+    intent: Intent, state: State, now: str, fields: JsonObject, *gone: str
+) -> Verdict:
     """Edit a fact.
 
     Without `valid_from` it holds from its entry on, unless it only repeats what is there.
@@ -99,6 +101,12 @@ def _from_then_on(intent: Intent, state: State, fields: JsonObject, *gone: str) 
             "invalid",
             f"data.valid_from is {shown(intent.data['valid_from'])}",
             "Give an ISO 8601 time with a zone, as in 2026-09-11T14:00+08:00.",
+        )
+    if state.head.v >= 3 and start > moments.after(now, machine.SKEW_SECONDS):
+        return refusal(
+            "invalid",
+            f"it would hold from {moments.minute(start)}, but agents act on a change at once",
+            'Make it then. To be reminded: ledger wake set SEAT --at TIME --note "…"',
         )
     return [Edit(intent.subject, fields | {"valid_from": start}, gone)]
 

@@ -114,3 +114,15 @@ def test_valid_from_belongs_to_one_value(ledger):
     for bad in ("friday", "2026-09-10", "0001-01-01T00:00+14:00"):
         request = intent("fact.set", "fact/x", {"value": 1, "valid_from": bad})
         assert ledger.submit(request, exits=1)[0]["code"] == "invalid"
+
+
+def test_a_change_that_has_not_happened_yet_stops_nobody(world):
+    ledger = world.ledger(revision=2)
+    ledger("fact set host db-1")
+    ledger("fact set host db-2 --valid-from 2099/1/1 --expect 1 --why soon")
+    ledger("upgrade")
+    ledger("revert 3 --why 'not yet'")
+    for change in ("set host db-2", "unset host"):
+        said = ledger(f"fact {change} --valid-from tomorrow --expect 3 --why soon", exits=1).said
+        assert "Make it then" in said
+    assert ledger.fields("fact/host") == {"value": "db-1"}
