@@ -1,12 +1,12 @@
-"""Refuse secrets in input, since the log is permanent and is pushed every hour."""
+"""Refuse secrets in input, since the log is permanent and is pushed at once."""
 
 from collections.abc import Sequence
 
 from ledger.inputs.source import encoding_of
-from ledger.kernel import secrets
+from ledger.kernel import names, secrets
 from ledger.kernel.errors import BadInput
 from ledger.kernel.intent import Intent
-from ledger.kernel.model import policy
+from ledger.kernel.model import policy, redaction
 from ledger.kernel.rules.decide import kind_named
 from ledger.kernel.secrets import find as find
 from ledger.kernel.values import encode
@@ -49,10 +49,10 @@ def refuse_named(intent: Intent, allowed: Sequence[str]) -> None:
         return
     if (kind := kind_named(intent.kind)) and kind.reports:
         return
+    users_own = redaction.text_fields(names.type_of(intent.subject))
     for field, value in (*intent.data.items(), ("why", intent.why)):
-        if (intent.kind, field) == ("effect.start", "token"):  # It only tells attempts apart.
-            continue
-        found = secrets.named(value, secrets.name_of_field(intent.subject, field))
+        name = secrets.name_of_field(intent.subject, field) if field in users_own else ""
+        found = secrets.named(value, name)
         if not all(secrets.is_allowed(each, allowed) for each in found):
             raise _refusal("the intent holds what looks like a secret, under the name of one")
 

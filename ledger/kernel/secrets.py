@@ -110,8 +110,10 @@ EVERY_SHAPE = SHAPES + TYPED_SHAPES
 _CUES = [(cue, shape) for shape in SHAPES for cue in shape.cues]
 _EVERY_CUE = [(cue, shape) for shape in EVERY_SHAPE for cue in shape.cues]
 
-_WORD_CUES = ("secret", "pass", "pwd", "key", "token", "密", "秘", "口令", "令牌")
-_PASSWORD = r"pass[ _-]?(?:words?|wd|phrase|code)|(?<![a-z])(?:pwd|pass)(?![a-z])|[密秘][码碼]|口令"
+_WORD_CUES = ("secret", "pass", "pw", "key", "token", "密", "秘", "口令", "令牌")
+_PASSWORD = (
+    r"pass[ _-]?(?:words?|wd|phrase|code)|(?<![a-z])(?:pwd?|pass)(?![a-z])|[密秘][码碼]|口令"
+)
 _WORD = (
     rf"secrets?(?!ar)|{_PASSWORD}|[密秘][钥鑰]|令牌"
     r"|(?:api|access|private|aes|account|app|auth|client|master|license|encryption|signing)"
@@ -158,6 +160,12 @@ _ORDINARY = (
     r"|(?:#\d+|\d+(?:/\d+)+|\d+-?(?:ms|(?:sec|min|hour|day|char|character|digit|bit|byte)s?))$"
 )
 """How a date, a version, an algorithm, an issue's number, a ratio or a measure begins."""
+_STANDS_FOR_ONE = (
+    r"pass(?:word|wd|phrase)|secret|token|credential|(?:ed|ing|ion|able|ly)$|^x+$|^(?:your|my)"
+    r"|^(?:string|bytes|boolean|example|placeholder|hidden|withdrawn|default|present|absent"
+    r"|invalid|incorrect|correct|prompt|config|settings|options|value|random|strong)"
+)
+"""What people and programs write in a password's place, to say something about it."""
 LABELLED = Shape("a labelled password or key", (), "")
 
 
@@ -208,7 +216,7 @@ def _looks_random(text: str) -> bool:
 
 
 def _looks_like_a_password(text: str) -> bool:
-    """One word that no sentence would have there. A word of letters alone cannot be told."""
+    """One word that no sentence would have there."""
     if not re.fullmatch(r"[!-~]{6,}", text) or re.search(_WHERE, text):
         return False
     if re.match(_ORDINARY, text):
@@ -217,9 +225,26 @@ def _looks_like_a_password(text: str) -> bool:
     return bool(re.search(r"\d", text) or has_symbol)
 
 
+def _is_bare_word(text: str) -> bool:
+    """A word of letters alone. It is a password only where nothing else could stand."""
+    is_word = re.fullmatch(r"[A-Za-z]{6,}", text)
+    return bool(is_word) and not re.search(f"{_WHERE_IN_WORDS}|{_STANDS_FOR_ONE}", text)
+
+
 def _is_secret(label: str, text: str) -> bool:
     is_password = re.search(_PASSWORD, label.lower()) and _looks_like_a_password(text)
     return names_one(label) and bool(is_password or _looks_random(text))
+
+
+def _is_given_alone(match: re.Match[str], value: str) -> bool:
+    """As in `password: swordfish`, with no more of a sentence or of a program after it."""
+    label, between = match["label"].lower(), match["between"]
+    after = match.string[match.start("value") + len(value) :][:3]
+    is_quoted = between.endswith(tuple("\"'`“「")) and not re.match(r"[ \w]", after)
+    is_last = re.match(r"\**(?:\.? *(?:$|[\r\n|])|[，。；])", after)
+    is_assigned = re.search(r"[:：是为|]|[改换设]成|(?<! )=", between)
+    is_label = re.search(rf"(?:{_PASSWORD})$", label) and (label != "pass" or between == "=")
+    return bool(is_label and (is_quoted or (is_assigned and is_last))) and _is_bare_word(value)
 
 
 def _near_cues(text: str) -> Iterator[re.Match[str]]:
@@ -251,17 +276,24 @@ def labelled(text: str) -> Iterator[str]:
             or value not in (value.lower(), value.upper())
         )
         is_talk = is_verb or is_topic or (is_prose and len(value) < 20)
-        if not is_talk and _is_secret(label, value):
+        if not is_talk and (_is_secret(label, value) or _is_given_alone(match, value)):
             yield value
     for cues, before in _GIVEN:
         if any(cue in lower for cue in cues):
             found = (match["value"] for match in re.finditer(f"{before}[\"']?{_VALUE}", text))
-            yield from filter(_looks_like_a_password, found)
+            yield from (v for v in found if _looks_like_a_password(v) or _is_bare_word(v))
+    yield from _in_tables(text)
+
+
+def _in_tables(text: str) -> Iterator[str]:
     for header, rows in re.findall(_TABLE, text) if "|" in text else ():
         for row in rows.splitlines():
             cells = (cell.strip(" `*") for cell in row.strip().split("|"))
             pairs = zip(header.split("|"), cells, strict=False)
-            yield from (cell for label, cell in pairs if _is_secret(label, cell))
+            for label, cell in pairs:
+                is_password = re.fullmatch(f"(?!pass$)(?:{_PASSWORD})", label.strip(" *").lower())
+                if _is_secret(label, cell) or (is_password and _is_bare_word(cell)):
+                    yield cell
 
 
 def _is_named_password(name: str, value: Json) -> bool:

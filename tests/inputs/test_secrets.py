@@ -204,3 +204,22 @@ def test_talk_about_secrets_passes(ledger):
         ledger(f"fact set password.{fact}")
     for fact in ("ssh.requires_password true", "auth.password disabled", "tests.pass 120/120"):
         ledger(f"fact set {fact}")
+
+
+def test_a_password_of_letters_alone_is_refused_where_nothing_else_could_stand():
+    def found(text):
+        return list(secrets.secrets.labelled(text))
+
+    for form in (
+        *("password: @@", "**Password**: @@.\nuser: me", "DB_PASSWORD=@@", "pw: @@", "pass=@@"),
+        *('the password is "@@", for now', "密码是@@，别外传", "mysql -uroot -p@@ shop"),
+        *("IDENTIFIED BY '@@'", '{"password": "@@"}', "| user | password |\n|-|-|\n| me | @@ |"),
+    ):
+        assert found(form.replace("@@", "swordfish")) == ["swordfish"], form
+    for text in (
+        *("password: required", "password: rotated", "password: string", "password = config"),
+        *("password: minimum twelve characters", "the password is different", "pass: complete"),
+        *("password: yourpassword", "password: keychain", "password: xxxxxxxx", "pwd: /srv/app"),
+        *("use Bearer authentication", "| suite | pass |\n|-|-|\n| unit | partial |"),
+    ):
+        assert found(text) == [], text
