@@ -46,7 +46,7 @@ def _needs(client: Client, state: Index, project: str | None = None) -> Section:
         {"kind": n.kind, "subject": n.subject, "text": n.line(500), "answer": n.answer}
         for n in found
     ]
-    lines: list[str] = [joined(" ", [each.line(80), f"({each.answer})"]) for each in found]
+    lines: list[str] = [joined("", [each.line(80), " (", each.answer, ")"]) for each in found]
     is_seat = machine.machine_of(state, client.named_actor or "")
     title = "Needs the operator" if is_seat else Words("Needs you")
     return Section("needs", rows, titled(title, lines), -1)

@@ -123,12 +123,10 @@ def _in_doubt(state: Index, fact: Subject, found: list[doubts.Doubt]) -> Need:
         against=against,
     )
     since = model.check(state, fact.name).get("disputed_since")
-    change = f"ledger fact set {fact.name} VALUE --expect {fact.version}"
-    answer = f"ledger fact confirm {fact.name}, or: {change}"
+    change = f'ledger fact set {fact.name} VALUE --expect {fact.version} --why "…"'
+    answer = _either(f"ledger fact confirm {fact.name}", change)
     key = f"fact:{fact.name}@{since or found[0].key}"
-    return Need(
-        "dispute" if since else "recheck", fact.subject, headline, f'{answer} --why "…"', key
-    )
+    return Need("dispute" if since else "recheck", fact.subject, headline, answer, key)
 
 
 def _twins(old: Subject, new: Subject) -> Need:
@@ -137,10 +135,14 @@ def _twins(old: Subject, new: Subject) -> Need:
     )
     headline = Words("{a} and {b} look like one fact", a=a, b=b)
     merge = f'ledger fact unset {new.name} --use {old.name} --expect {new.version} --why "…"'
-    answer = f"{merge}, or: ledger fact confirm {new.name} --differs-from {old.name}"
+    answer = _either(merge, f"ledger fact confirm {new.name} --differs-from {old.name}")
     return Need(
         "twin", new.subject, headline, answer, f"twin:{old.name} {new.name}", other=old.name
     )
+
+
+def _either(one: str, other: str) -> Words:
+    return Words("{one}, or: {other}", one=one, other=other)
 
 
 def hourly(client: Client) -> None:
