@@ -130,10 +130,10 @@ def dangling_in_words(links: Sequence[JsonObject]) -> list[str]:
     return [heading, *listed(lines)] if links else []
 
 
-_importer = partial(write_operation, envelope=False, local=True)
+importer = partial(write_operation, envelope=False, local=True)
 
 
-@_importer(argument("FILE", PATH), INTO_PROJECT, ENCODING)
+@importer(argument("FILE", PATH), INTO_PROJECT, ENCODING)
 def import_beads(write: Write, file: str, project: str | None, encoding: str) -> Answer:
     """Bring in a beads export: each issue becomes a task, as it stands.
 
@@ -154,7 +154,7 @@ def import_beads(write: Write, file: str, project: str | None, encoding: str) ->
     return _import_values(write, Issues(write.client, project), file, project, encoding)
 
 
-@_importer(argument("FILE", PATH), INTO_PROJECT, ENCODING)
+@importer(argument("FILE", PATH), INTO_PROJECT, ENCODING)
 def import_esaa(write: Write, file: str, project: str | None, encoding: str) -> Answer:
     """Replay an ESAA activity log, with its actors and times.
 
@@ -185,40 +185,7 @@ def _import_values(
     return report(write, totals, after=dangling_in_words(source.dangling), dangling=source.dangling)
 
 
-@_importer(
-    argument("FILE", PATH),
-    option(
-        "--format FORMAT",
-        "Default: by its name.",
-        choice(["json", "yaml", "toml", "env"]),
-        dest="format_",
-    ),
-    option("--prefix NAME", "Put this and a dot before each name."),
-    PROJECT,
-    option("--overwrite", "Replace standing facts that differ. It needs --why."),
-    option("--why TEXT", "The reason, in your words."),
-    ENCODING,
-)
-def import_facts(write: Write, file: str, **options: Json) -> Answer:
-    """Import a JSON, YAML, TOML or .env file as facts. Secrets are left out, and named.
-
-    Exits 1 if a value differs from a standing fact's, which then stays.
-
-    The file may have 20 MB. Nested keys become dotted names, a list of plain values is one fact,
-    and ${NAME} stays as typed.
-
-    $ ledger import facts config.yaml --project shop
-    """
-    from ledger.features.importers.facts import Facts
-
-    with Originals():
-        facts = Facts(write, file, **options)
-    totals = run_import(write, facts.rows())
-    facts.follow_up()
-    return report(write, totals)
-
-
-@_importer(
+@importer(
     argument("PATH", PATH),
     option(
         "--format HOST",
@@ -263,7 +230,7 @@ def import_memory(write: Write, path: str, format_: str | None, encoding: str) -
     return report(write, totals)
 
 
-@_importer(argument("DIR", PATH, dest="directory"))
+@importer(argument("DIR", PATH, dest="directory"))
 def import_records(write: Write, directory: str) -> Answer:
     """Keep every file in a folder, and below it, as a record.
 
@@ -275,7 +242,7 @@ def import_records(write: Write, directory: str) -> Answer:
     return report(write, run_import(write, sources.rows(write.client, directory)))
 
 
-@_importer(
+@importer(
     argument("DB", PATH, dest="database"),
     option("--map FILE", "What a row stands for.", PATH, dest="map_file", required=True),
     ENCODING,

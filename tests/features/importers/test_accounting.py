@@ -115,3 +115,8 @@ def test_side_files_never_push_curated_memory_out(world, amai):
 def test_a_started_task_that_nobody_holds_is_offered(world, ledger):
     ledger("import state", save(world.folder / "plan.csv", "id,title,status\na,A,in progress"))
     assert ledger.json("task next --claim", actor="bo")["task"]["owner"] == "bo"
+
+
+def test_a_key_that_is_no_row_is_named_within_a_group_too(world, ledger):
+    plan = {"todo": {"notes": "Write the notes", "a": "A"}, "done": {"b": "B"}}
+    assert "record: notes" in ledger("import state", save(world.folder / "plan.json", plan)).out

@@ -79,3 +79,19 @@ def test_a_secret_within_a_value_leaves_out_that_fact_alone(ledger, tmp_path):
     said = ledger("import facts", file).out
     assert "backup" in said and "Tr0ub4dor" not in said
     assert [row["subject"] for row in ledger.json("fact list")] == ["fact/port"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "flags"),
+    [
+        ("a.conf", "{a: 1}", "--format yaml"),
+        ("a.local", '{"a": 1}', ""),
+        ("a.toml", "a = 1\nb = nan", ""),
+        ("a.yaml", f"a: 1\nb: {'x ' * 200_000}", ""),
+    ],
+    ids=["format", "ending", "nan", "long"],
+)
+def test_a_file_is_read_in_its_format_and_at_its_length(ledger, tmp_path, name, text, flags):
+    (tmp_path / name).write_text(text)
+    ledger(f"import facts {flags}", tmp_path / name)
+    assert [row["subject"] for row in ledger.json("fact list")] == ["fact/a"]

@@ -201,3 +201,20 @@ def test_revision_1_keeps_dates_in_meta_and_refuses_a_project(world):
     assert "ledger upgrade" in old("import state tasks.csv --project shop", exits=2).err
     old("import state tasks.csv")
     assert old.fields("task/a")["meta"] == {"due": "soon"}
+
+
+def test_a_reworded_item_is_named_and_so_is_a_box_that_is_not_read(world, ledger):
+    save(world.folder / "other.md", "- [ ] Elsewhere")
+    file = save(world.folder / "todo.md", "- [ ] Pick a name\n- [x] Rent\n- [ ][P] Odd\n☐ Odder")
+    assert "todo.md, row 3, 4" in ledger("import state other.md", file).out
+    assert not ledger("import state", file).err
+    save(file, "- [ ] Choose a name")
+    assert "still open here: pick-a-name. " in ledger("import state", file).err
+
+
+def test_no_column_is_lost_to_another_of_the_same_meaning(world, ledger):
+    save(world.folder / "p.csv", "id,title,A,B,Dev,QA\na,A\nb,B\nc,C,a,b,amai,bo")
+    save(world.folder / "m.yaml", "p.csv: {fields: {A: after, B: after, Dev: owner, QA: owner}}")
+    ledger("import state p.csv --map m.yaml")
+    found = ledger.fields("task/c")
+    assert (found["after"], found["owner"], found["meta"]) == (["a", "b"], "amai", {"QA": "bo"})

@@ -261,3 +261,15 @@ def test_a_copy_shows_parents_and_is_never_flattened(world, ledger):
     assert json.loads(file.read_text()) == [*plan, {"id": "c", "parent": "B"}]
     nested = save(world.folder / "tasks.json", [step(1, "todo", subtasks=[step(1, "todo")])])
     assert "--cutover" in ledger("import state --cutover", nested, exits=2).err
+
+
+def test_further_assignees_are_kept_and_told(world, ledger):
+    sheet = 'Title,IID,State,Assignee,Assignee Username\nA,1,Open,,"bo, cy"\nB,2,Open,Bo Li,bo'
+    said = ledger("import state", save(world.folder / "a.csv", sheet)).err
+    assert said.strip().endswith("meta.other_assignees: task/1")
+    assert ledger.fields("task/1")["meta"]["other_assignees"] == ["cy"]
+
+
+def test_criteria_are_no_tasks_although_the_title_is_missing(world, ledger):
+    file = save(world.folder / "a.md", "---\nid: task-1\nstatus: To Do\n---\n- [ ] #1 It works")
+    assert list(imported(ledger, file)[0]) == ["task-1"]

@@ -4,4 +4,5 @@
 rows are, and its `shape` or one of the `trackers` what their keys mean. `reading` turns the rows
 into fields, `merging` joins copies and kinds into subjects, and `import_plan` makes intents of
 those. `rendering` and `cutover` write the ledger's state back in the files' own format.
+`facts` reads a file of settings.
 """

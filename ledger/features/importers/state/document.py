@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from ledger.features.importers.rows import Row
 from ledger.features.importers.state import markdown, shape, trackers
@@ -30,19 +30,9 @@ _TOTAL = (
     r"(?:(?:sub-?|grand ?)?totals?|合 ?计|总 ?计|小 ?计|共计?)"
     r"\W*(?:\d+ ?(?:tasks?|items?|[项个条]\w{0,2})?\W*)?"
 )
-_KNOWN = {
-    w for fields in words.FIELDS.values() for keys in fields.values() for each in keys for w in each
-}
-_NAMING = {
-    *words.DESCRIPTIONS,
-    *(
-        word
-        for fields in words.FIELDS.values()
-        for field in ("name", "title")
-        for keys in fields.get(field, ())
-        for word in keys
-    ),
-}
+_KEYS = [(f, keys.all) for fields in words.FIELDS.values() for f, keys in fields.items()]
+_KNOWN = {word for _, keys in _KEYS for word in keys}
+_NAMING = {*words.DESCRIPTIONS, *(w for f, keys in _KEYS if f in ("name", "title") for w in keys)}
 
 
 def spreadsheet_rows(text: str, source: Source) -> dict[int, JsonObject | str]:
@@ -89,7 +79,7 @@ def _header(text: str) -> tuple[str, int]:
                 islice(_reader(text, separator), _HEADER_WITHIN_ROWS), 1
             ):
                 names = {words.plain(cell) for cell in cells if cell.strip()}
-                known = len(names & _KNOWN | names & _NAMING) if names & _NAMING else 0
+                known = len(names & _KNOWN) if names & _NAMING else 0
                 known += len(names) if len(names) > 1 and trackers.known_by(names) else 0
                 score = (known, 0 if known else len(names))
                 if score > best:
@@ -139,30 +129,36 @@ class Document(NamedTuple):
     tracker: str | None = None
 
 
-def read(path: str, copy: IO[bytes], encoding: str) -> Document:
+def content_of(path: str) -> bytes:
     with binary(path) as stream:
         content = stream.read(limits.RECORD_BYTES + 1)
     if len(content) > limits.RECORD_BYTES:
-        limit = limits.RECORD_BYTES // 2**20
-        raise BadInput(f"{one_line(path)} is over the limit of {limit} MiB for a state file.")
-    copy.write(content)
-    return parse(path, content, encoding)
+        raise BadInput(f"{one_line(path)} is over the limit of {limits.RECORD_BYTES // 2**20} MiB.")
+    return content
 
 
-def parse(path: str, content: bytes, encoding: str = "utf-8") -> Document:
+def text_of(path: str, content: bytes, encoding: str) -> str:
+    return "".join(iter(Source(one_line(path), io.BytesIO(content), None, encoding).read, ""))
+
+
+def parse(
+    path: str, content: bytes, encoding: str = "utf-8", syntax: str | None = None
+) -> Document:
+    """`syntax` is `json` or `yaml`. Without it, the file's name and first character decide."""
+
     def source() -> Source:
         return Source(one_line(path), io.BytesIO(content), None, encoding)
 
     if content.startswith(_WORKBOOKS):
         raise BadInput(f"{one_line(path)} is a workbook or an archive. Save the sheet as CSV.")
-    text = "".join(iter(source().read, ""))
+    text = text_of(path, content, encoding)
     style = _style(content, text, encoding_of(content, encoding))
-    if shape.is_list(path):
+    if shape.is_list(path) and not syntax:
         return _as_list(path, text, source(), style._replace(syntax="list"))
-    if documents.is_json(path, source()):
+    if syntax == "json" or (not syntax and documents.is_json(path, source())):
         is_list = source().first_character() == "["
         values = _json_values(text, is_list, source())
-        lines = not is_list and (len(values) > 1 or path.lower().endswith(("l", ".ndjson")))
+        lines = not is_list and (len(values) > 1 or path.lower().endswith((".jsonl", ".ndjson")))
         syntax = "jsonl" if lines else "json"
     else:
         values, syntax = _yaml_values(source(), len(content)), "yaml"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from ledger.features.importers import snapshots
 from ledger.features.importers.rows import Row, stable_id
@@ -27,8 +27,8 @@ from ledger.features.plan.snapshots import SNAPSHOT
 from ledger.kernel import moments, names
 from ledger.kernel.errors import BadInput
 from ledger.kernel.model import schemas
-from ledger.kernel.state import State
-from ledger.kernel.text import one_line
+from ledger.kernel.state import State, Subject
+from ledger.kernel.text import one_line, some
 from ledger.kernel.values import JsonObject
 from ledger.service.client import Client
 from ledger.storage.git.program import Git, GitFailed
@@ -100,6 +100,11 @@ def _versions(git: Git, path: str) -> Iterator[tuple[str, str]]:
             commit = text
 
 
+_NEW: dict[str, JsonObject] = {
+    "seat": {},
+    "goal": {"status": plan_model.GOAL_OPEN},
+    "task": {"status": plan_model.TODO},
+}
 _GONE: dict[str, JsonObject] = {
     "seat": {"retired": True},
     "goal": {"status": plan_model.GOAL_CLOSED},
@@ -113,21 +118,16 @@ def changed(before: MergedState, after: MergedState) -> Iterator[tuple[str, Merg
         kept = ("title", "status", "current", "machine", "owner", "proven", "next", OF_CURRENT)
         cleared = dict.fromkeys(key for key in old or () if key not in kept)
         if old != part.fields:
-            back = {"status": _first_status(subject)} if old is None else {}
-            fields = cleared | ({} if subject.startswith("seat/") else back) | part.fields
+            fields = (_NEW[names.type_of(subject)] if old is None else cleared) | part.fields
             yield subject, MergedSubject(part.place, fields, part.paths)
 
 
 def gone(before: MergedState, after: MergedState) -> Iterator[tuple[str, MergedSubject]]:
     """Yield the subjects that were removed from the files before they were finished."""
     for subject, part in before.parts.items():
-        ended = part.fields.get("status") in (*plan_model.FINISHED, plan_model.GOAL_CLOSED)
-        if subject not in after.parts and not ended and not part.fields.get("retired"):
+        ended = part.fields.get("status") in words.ENDED or part.fields.get("retired")
+        if subject not in after.parts and not ended:
             yield subject, MergedSubject(part.place, _GONE[names.type_of(subject)], part.paths)
-
-
-def _first_status(subject: str) -> str:
-    return plan_model.GOAL_OPEN if subject.startswith("goal/") else plan_model.TODO
 
 
 class Disagreement(Exception):
@@ -157,7 +157,7 @@ class ImportPlan:
         self._seats = client.read(lambda state: {s.name for s in state.subjects("seat/")})
         self._context = reading.Context(mapping, self._seats, lacking, for_copies)
         seats_first = sorted(paths, key=lambda path: shape.kind_by_name(path) == words.CURRENT)
-        sheets = [self._read(path, read.copy_of(path)) for path in seats_first]
+        sheets = [self._read(path, read) for path in seats_first]
         self.sheets = [sheet for sheet, _ in sheets]
         self.homes = {sheet.path: _home(sheet) for sheet in self.sheets}
         with client.reading() as state:
@@ -165,8 +165,9 @@ class ImportPlan:
                 sheets, prefer, Scope(state, project), lambda s: bool(state.get(s))
             )
 
-    def _read(self, path: str, copy: IO[bytes]) -> tuple[Sheet, Iterable[Line]]:
-        sheet, lines = self._sheet(path, document.read(path, copy, self._encoding))
+    def _read(self, path: str, read: Originals) -> tuple[Sheet, Iterable[Line]]:
+        read.copy_of(path).write(document.content_of(path))
+        sheet, lines = self._sheet(path, document.parse(path, read.content(path), self._encoding))
         if sheet.shape.holds == words.SEATS:
             self._seats.update(line.name for line in lines)
         return sheet, reading.drained(lines)
@@ -175,6 +176,25 @@ class ImportPlan:
         sheet, lines = reading.sheet(path, found.value, self._context, found.numbers, found.tracker)
         sheet.left_out.extend(found.left_out)
         return sheet, lines
+
+    def warnings(self, state: State, with_history: bool) -> Iterator[str]:
+        """What arrives otherwise than the user may expect. Ask before `rows`."""
+        parts, key = self.merged_state.parts, trackers.OTHER_ASSIGNEES
+        if shared := [s for s, part in parts.items() if key in (part.fields.get("meta") or ())]:
+            yield (
+                f"of several assignees, the first is the owner and the rest are in meta.{key}: "
+                f"{some(shared)}"
+            )
+        files = {self._spelled(sheet.path) for sheet in self.sheets}
+        absent = (each for each in state.tagged("task:open") if each.subject not in parts)
+        if not with_history and (left := [e.name for e in absent if _source(state, e) in files]):
+            yield (
+                f"no longer in the file, and still open here: {some(left)}. A row without an id is "
+                'known by its words, so if you reworded one: ledger task drop NAME --why "…"'
+            )
+
+    def _spelled(self, path: str) -> str:
+        return f"{self._client.machine}:{one_line(os.path.realpath(path))}"
 
     def rows(self, with_history: bool) -> Iterator[Row]:
         """Yield the rows to import, consuming the merged state.
@@ -191,16 +211,13 @@ class ImportPlan:
                 for subject, part in chain(changed(before, then), gone(before, then)):
                     yield self._replay(state, subject, part, revision)
                 before = then
-            parts = [
-                *self.merged_state.parts.items(),
-                *gone(before, self.merged_state),
-            ]
+            parts = [*self.merged_state.parts.items(), *gone(before, self.merged_state)]
             self.merged_state.parts.clear()
             for subject, part in reading.drained(parts):
                 yield self._present(state, subject, part)._replace(weight=part.rows)
         if self.merged_state.disagreements:
             raise Disagreement
-        yield from (Row(place, skipped=reason) for place, reason in self.merged_state.skipped)
+        yield from self.merged_state.skipped
         yield from (row for sheet in self.sheets for row in sheet.left_out)
 
     def _past(self, scope: Scope) -> Iterator[tuple[Revision, MergedState | str]]:
@@ -236,8 +253,7 @@ class ImportPlan:
         return Wanted(part.place, subject, fields, *self._provenance(*part.paths))
 
     def _origin_and_why(self, *paths: str) -> tuple[JsonObject, str]:
-        machine = self._client.machine
-        files = [f"{machine}:{one_line(os.path.realpath(self.homes[path]))}" for path in paths]
+        files = [self._spelled(self.homes[path]) for path in paths]
         named = ", ".join(dict.fromkeys(one_line(os.path.basename(path)) for path in paths))
         return {"source": SOURCE, "files": files}, f"imported from {named}"
 
@@ -308,6 +324,12 @@ class ImportPlan:
             values = {LEDGER: now.fields[key], part.paths[0]: differing[key]}
             self.merged_state.disagree(wanted.subject, key, values)
         return Row(part.place, skipped="the ledger's value is preferred")
+
+
+def _source(state: State, task: Subject) -> str | None:
+    """The file that a task was first imported from."""
+    entry = state.entry(task.created_seq)
+    return next(iter(((entry and entry.intent.origin) or {}).get("files", ())), None)
 
 
 def _home(sheet: Sheet) -> str:

@@ -60,11 +60,13 @@ class Layout(NamedTuple):
     def surroundings(self, value: Json) -> JsonObject:
         """What the document holds besides its rows."""
         found: JsonObject = {}
+        holders = [holder for _, holder in self.groups(value)]
         for key in self.path:
             found |= {name: item for name, item in value.items() if name != key}
             value = value[key]
-        if isinstance(value, dict) and not self.single:
-            found |= {key: item for key, item in value.items() if is_bookkeeping(key, item)}
+        for holder in () if self.single else (value, *holders):
+            if isinstance(holder, dict):
+                found |= {key: item for key, item in holder.items() if is_bookkeeping(key, item)}
         for _, group in entries(value) if self.inner else ():
             found |= {k: v for k, v in (group or {}).items() if k not in (self.inner, self.label)}
         return found
@@ -121,7 +123,7 @@ def _has_progress(node: JsonObject) -> bool:
 
 def _is_one_row(node: JsonObject, holds: str) -> bool:
     fields = words.FIELDS[holds]
-    defining = {k for f in _DEFINING if f in fields for k in (*fields[f].sure, *fields[f].spare)}
+    defining = {k for f in _DEFINING if f in fields for k in fields[f].all}
     return any(
         plain(key) in defining and (holds == words.CURRENT or not isinstance(item, dict | list))
         for key, item in node.items()
@@ -191,7 +193,7 @@ def _nests(value: Json) -> bool:
 
 def _label(groups: list[JsonObject], holds: str) -> str:
     fields = words.FIELDS[holds]
-    known = [w for name in _LABELS if name in fields for keys in fields[name] for w in keys]
+    known = [w for name in _LABELS if name in fields for w in fields[name].all]
     for word in (*known, *words.PHASES):
         for key in groups[0]:
             if plain(key) == word and all(group.get(key) not in (None, "") for group in groups):

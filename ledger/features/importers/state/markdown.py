@@ -150,8 +150,8 @@ def _items(text: str) -> tuple[list[_Item], dict[int, str]]:
             section = heading[1]
             is_phase = re.match(r" *##? |\W*phase\b", line, re.IGNORECASE)
             phase = section if is_phase else phase
-        elif re.search(r"\[[ xX]\]\s+\S", line):
-            left_out[number] = "its box is quoted, or does not start a list item"
+        elif re.search(r"(\[[ xX]+\]|[☐☑☒]).*\w", line):
+            left_out[number] = "it is quoted, or is not written as: - [ ] Deploy"
     return found, left_out
 
 
@@ -169,7 +169,8 @@ def _quoted_lines(text: str) -> set[int]:
 def is_backlog_task(text: str) -> bool:
     """Even if its front matter is not closed, so that its criteria never pass for a checklist."""
     header = re.match(r"\s*---[ \t]*\n(.*?)(?:^---|\Z)", text, re.DOTALL | re.MULTILINE)
-    return bool(header and {"id", "title"} <= set(re.findall(r"^(\w+):", header[1].lower(), re.M)))
+    keys = re.findall(r"^(\w+):", header[1].lower(), re.M) if header else []
+    return "id" in keys and ("title" in keys or "status" in keys)
 
 
 def backlog_of(path: str) -> tuple[str, str] | None:

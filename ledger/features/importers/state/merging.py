@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ledger.features.importers import links
+from ledger.features.importers.rows import Row
 from ledger.features.importers.state import vocabulary as words
 from ledger.features.importers.state.reading import Line, Sheet, drained, name_for
 from ledger.features.importers.state.scope import Scope
@@ -75,7 +76,7 @@ class MergedSubject:
 class MergedState:
     parts: dict[str, MergedSubject] = field(default_factory=dict)
     """By subject, in an order that can be imported."""
-    skipped: list[tuple[str, str]] = field(default_factory=list)
+    skipped: list[Row] = field(default_factory=list)
     disagreements: list[JsonObject] = field(default_factory=list)
     dangling: list[JsonObject] = field(default_factory=list)
 
@@ -121,7 +122,9 @@ class _Merger:
         for every in rows:
             copies = [line for line in every if not line.is_shelved] or every[:1]
             reused = "it is a draft or is archived, and another task has its id"
-            self.merged_state.skipped += [(e.place, reused) for e in every if e not in copies]
+            self.merged_state.skipped += [
+                Row(e.place, (), reused) for e in every if e not in copies
+            ]
             name = self._scope.name(_TYPES[holds], copies[0].name)
             subject = f"{_TYPES[holds]}/{name}"
             part = self._agreed(subject, {line.path: line for line in copies})
@@ -134,7 +137,7 @@ class _Merger:
                 _fill_in(holds, part.fields)
 
     def _skip(self, part: MergedSubject, reason: str) -> None:
-        self.merged_state.skipped += [(part.place, reason)] * part.rows
+        self.merged_state.skipped.append(Row(part.place, skipped=reason, weight=part.rows))
 
     def _agreed(self, subject: str, lines: dict[str, Line]) -> MergedSubject:
         if len(lines) == 1:

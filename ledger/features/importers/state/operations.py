@@ -1,33 +1,62 @@
-"""`import state`: hand-edited state files, and cutting them over to read-only copies."""
+"""`import facts` and `import state`: hand-edited files, and cutting them over to copies."""
 
 import os
 from itertools import chain, groupby
 
 from ledger.features.importers import operations, sources
-from ledger.features.importers.operations import (
-    ENCODING,
-    INTO_PROJECT,
-    check_project,
-)
+from ledger.features.importers.operations import ENCODING, INTO_PROJECT, check_project, importer
 from ledger.features.importers.rows import Row
 from ledger.features.importers.sources import Originals
 from ledger.features.importers.state import cutover, dates, mappings, merging, rendering, vocabulary
+from ledger.features.importers.state.facts import Facts
 from ledger.features.importers.state.finding import files_in
 from ledger.features.importers.state.import_plan import Disagreement, ImportPlan
 from ledger.features.importers.state.reading import Sheet
 from ledger.features.importers.state.scope import Scope
 from ledger.features.importers.submit import ImportCounts, submit_rows
 from ledger.kernel.text import counted, one_line, shown, some
-from ledger.kernel.values import JsonObject
+from ledger.kernel.values import Json, JsonObject
 from ledger.service import extension_points
 from ledger.service.answers import Answer
 from ledger.service.client import Client
 from ledger.service.parameters import PATH, argument, choice, option
-from ledger.service.writing import Write, write_operation
+from ledger.service.projects import PROJECT
+from ledger.service.writing import Write
 from ledger.storage.replica import cutover_list
 
 
-@write_operation(
+@importer(
+    argument("FILE", PATH),
+    option(
+        "--format FORMAT",
+        "Default: by its name.",
+        choice(["json", "yaml", "toml", "env"]),
+        dest="format_",
+    ),
+    option("--prefix NAME", "Put this and a dot before each name."),
+    PROJECT,
+    option("--overwrite", "Replace standing facts that differ. It needs --why."),
+    option("--why TEXT", "The reason, in your words."),
+    ENCODING,
+)
+def import_facts(write: Write, file: str, **options: Json) -> Answer:
+    """Import a JSON, YAML, TOML or .env file as facts. Secrets are left out, and named.
+
+    Exits 1 if a value differs from a standing fact's, which then stays.
+
+    The file may have 50 MiB. Nested keys become dotted names, a list of plain values is one fact,
+    and ${NAME} stays as typed.
+
+    $ ledger import facts config.yaml --project shop
+    """
+    with Originals():
+        facts = Facts(write, file, **options)
+    totals = submit_rows(write.client, facts.rows(), write.delivery)
+    facts.follow_up()
+    return operations.report(write, totals)
+
+
+@importer(
     argument("PATH...", PATH, dest="paths"),
     option("--map FILE", "What the keys and words mean.", PATH, dest="map_file"),
     INTO_PROJECT,
@@ -46,8 +75,6 @@ from ledger.storage.replica import cutover_list
     ),
     option("--cutover", "Replace each file with a read-only copy.", dest="cut"),
     option("--undo-cutover", "Stop refreshing these copies."),
-    envelope=False,
-    local=True,
 )
 def import_state(
     write: Write,
@@ -69,7 +96,7 @@ def import_state(
     Rows may be a list, a map by name, bare values or one object, and may be grouped by machine,
     status, goal or phase. A file holds one kind of row, and may have 50 MiB. A row without an id is
     named after its title. Subtask 1 of task 2 is named 2.1. Links that lead nowhere or in a circle
-    are reported, and kept in `meta`. A row that has left its file is left alone.
+    are reported, and kept in `meta`. A row that has left its file is named, and stays.
 
     A folder's spreadsheets and checklists are read only if it has no other plan. Its facts.json,
     .yaml or .toml is read as by `import facts`. A due date needs its year, and may be Excel's
@@ -91,8 +118,6 @@ def import_state(
     ledger import state ~/fleet --history --cutover
     ledger import state tasks.csv --project shop --encoding gbk
     """
-    from ledger.features.importers.facts import Facts
-
     client = write.client
     found, fact_files, passed = files_in(paths, for_copies=cut or undo_cutover)
     if undo_cutover:
@@ -116,6 +141,8 @@ def import_state(
             encoding=encoding,
             for_copies=cut,
         )
+        for warning in client.read(lambda state: list(plan.warnings(state, history))):
+            client.notice(warning)
         if cut:
             _warn_of_other_plans(client, plan, project)
         inferred = {sheet.path: sheet.shape.to_mapping() for sheet in plan.sheets}

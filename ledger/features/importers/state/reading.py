@@ -1,7 +1,7 @@
 """Convert a document's rows to the ledger's fields, as inferred or as a mapping file says."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple, TypeVar
 
@@ -244,10 +244,17 @@ def _by_field(raw: JsonObject, shape: Shape) -> tuple[JsonObject, JsonObject]:
     for key, value in raw.items():
         if (field := shape.fields[key]) == META:
             meta |= {} if shape.tracker and _is_blank(value) else {meta_key(key, shape): value}
-        elif not _is_blank(value) and given[field] is None:
+        elif _is_blank(value) or value == given[field]:
+            continue
+        elif given[field] is None:
             given[field] = value
-        elif not _is_blank(value) and field == "notes" and value != given[field]:
+        elif field == "notes":
             given[field] = f"{text(given[field])}\n\n{key}: {text(value)}"
+        elif field in _JOINED:
+            both = (understood(field, each, shape) or () for each in (given[field], value))
+            given[field] = [item for each in both for item in each]
+        elif plain(str(value)) != plain(str(given[field])):
+            meta[meta_key(key, shape)] = value
     return given, meta
 
 
@@ -261,8 +268,8 @@ def keys_within(nested: JsonObject) -> dict[str, str]:
     """Map each field to its key in a task object that is nested in a seat's row."""
     found: dict[str, str] = {}
     for field in ("name", "title", "status", "proven", "next"):
-        sure, spare = words.FIELDS[words.TASKS][field]
-        keys = [key for word in (*sure, *spare) for key in nested if plain(key) == word]
+        known = words.FIELDS[words.TASKS][field].all
+        keys = [key for word in known for key in nested if plain(key) == word]
         found |= {"task" if field == "name" else field: keys[0]} if keys else {}
     return found
 
@@ -290,13 +297,26 @@ def name_for(label: str) -> str:
 def understood(field: str, value: Json, shape: Shape) -> Json:
     if _is_blank(value):
         return None
-    if field == "status":
-        return _status(value, shape)
-    if field == "priority":
-        return _priority(value, shape)
-    if field == "due":
-        return (date := _one(field, value)) and _deadline(date, shape)
-    return _READERS.get(field, lambda _, given: text(given))(field, value)
+    match field:
+        case "status":
+            return _status(value, shape)
+        case "priority":
+            return _priority(value, shape)
+        case "retired":
+            return _flag(field, value)
+        case "due":
+            return (date := _one(field, value)) and _deadline(date, shape)
+        case "machine" | "owner":
+            return (label := _one(field, value)) and name_for(label)
+        case "task" | "goal" | "parent":
+            return _one(field, value)
+        case "after":
+            return _several(field, value)
+        case "labels":
+            return conditions.distinct_labels(_several(field, value) or ())
+        case "criteria":
+            return [*filter(None, map(text, value if isinstance(value, list) else [value]))] or None
+    return text(value)
 
 
 def _deadline(date: str, shape: Shape) -> str:
@@ -325,23 +345,10 @@ def _one(field: str, value: Json) -> str | None:
     return None if plain(text(value) or "") in words.NOBODY else text(value)
 
 
-def _name(field: str, value: Json) -> str | None:
-    label = _one(field, value)
-    return label and name_for(label)
-
-
 def _several(field: str, value: Json) -> list[str] | None:
     items = re.split("[,;，；、\n]", value) if isinstance(value, str) else value
     labels = (_one(field, item) for item in (items if isinstance(items, list) else [items]))
     return list(filter(None, labels)) or None
-
-
-def _labels(field: str, value: Json) -> list[str] | None:
-    return conditions.distinct_labels(_several(field, value) or ())
-
-
-def _criteria(_field: str, value: Json) -> list[str] | None:
-    return list(filter(None, map(text, value if isinstance(value, list) else [value]))) or None
 
 
 def _flag(field: str, value: Json) -> bool | None:
@@ -384,16 +391,3 @@ def _priority(value: Json, shape: Shape) -> int | None:
     raise AmbiguousFile(
         f"{shown(word)} is no priority known here", f"priorities: {{{word}: NUMBER}}"
     )
-
-
-_READERS: dict[str, Callable[[str, Json], Json]] = {
-    "machine": _name,
-    "owner": _name,
-    "task": _one,
-    "goal": _one,
-    "parent": _one,
-    "after": _several,
-    "labels": _labels,
-    "criteria": _criteria,
-    "retired": _flag,
-}

@@ -195,7 +195,6 @@ def _in_groups(value: Json, shape: Shape, old: Json, rows: list[JsonObject]) -> 
 
 TYPES = {words.SEATS: "seat", words.GOALS: "goal", words.TASKS: "task", words.CURRENT: "task"}
 """The type of subject that each kind of file shows."""
-_ENDED = (*plan_model.FINISHED, plan_model.GOAL_CLOSED)
 
 
 def rendered(name: str, value: Json, mapping: JsonObject, scope: Scope) -> Json:
@@ -220,7 +219,7 @@ def _rows(shape: Shape, written: list[Written], scope: Scope) -> list[JsonObject
     order = list(dict.fromkeys([*lines, *now]))
     if shape.layout.single and shape.holds != words.CURRENT:
         # A file of one row keeps to it, and moves on to an open one once that has ended.
-        order.sort(key=lambda name: now.get(name, {}).get("status") in _ENDED)
+        order.sort(key=lambda name: now.get(name, {}).get("status") in words.ENDED)
     rows = []
     for name in order:
         line, fields = lines.get(name), now.get(name)
@@ -259,7 +258,7 @@ def _belongs(shape: Shape, name: str, fields: JsonObject, line: Written | None) 
         worth_showing = bool(line or fields.get("proven"))
     else:  # Where a file cannot say that a row has ended, it ends by leaving.
         worth_showing = shape.layout.single or "status" in shape.fields.values()
-    if fields.get("status") in _ENDED and not worth_showing:
+    if fields.get("status") in words.ENDED and not worth_showing:
         return False
     if shape.layout.single and shape.holds in (words.SEATS, words.CURRENT):
         return line is not None

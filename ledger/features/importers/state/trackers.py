@@ -14,6 +14,8 @@ from ledger.features.plan import model as task
 from ledger.kernel.values import Json, JsonObject
 
 TASK_MASTER, BACKLOG = "Task Master", "Backlog.md"
+OTHER_ASSIGNEES = "other_assignees"
+"""The key in a task's `meta` for all but the first, who is its owner."""
 
 
 class Tracker(NamedTuple):
@@ -83,10 +85,13 @@ def translate(tracker: Tracker, rows: list[JsonObject], settings: JsonObject) ->
         for follower in links(row, tracker.before):
             blockers.setdefault(follower, []).append(id_)
     people = links if tracker.owner_list else cells
+    owners = [next(filter(None, (people(r, [c]) for c in tracker.owner)), []) for r in rows]
     parents = (next(map(_short, cells(row, tracker.parent)), "") for row in rows)
     after = (links(r, tracker.after) + blockers.get(i, []) for r, i in zip(rows, ids, strict=True))
     add("name", tracker.id, ids)
-    add("owner", tracker.owner, (next(map(_person, people(r, tracker.owner)), None) for r in rows))
+    add("owner", tracker.owner, (next(map(_person, each), None) for each in owners))
+    for row, each in zip(rows, owners, strict=True):
+        row |= {OTHER_ASSIGNEES: each[1:]} if each[1:] and "(owner)" in row else {}
     add("parent", tracker.parent, (known.get(_number(each), each) for each in parents))
     add("after", (*tracker.after, *tracker.before), after)
     levels = sorted(key for key in keys if re.fullmatch(r"title\d", key))

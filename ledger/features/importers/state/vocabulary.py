@@ -12,6 +12,8 @@ _SEAT = "seat seatname seatid agent agentname agentid 席位 席位名 座位 �
 _NAME = "name 名称 名字 名"
 ORGANISING = ("due", "labels")
 """Where a ledger does not take these fields yet, they stay in `meta`."""
+ENDED = ("done", "dropped", "closed")
+"""The statuses of a task or goal that is over."""
 SUBTASKS = ("subtasks", "children", "子任务")
 
 
@@ -36,6 +38,10 @@ class Keys(NamedTuple):
     """Two of these in one row must agree."""
     spare: tuple[str, ...]
     """These count only in rows that have no better key."""
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        return self.sure + self.spare
 
 
 def _keys(sure: str, spare: str = "") -> Keys:
@@ -179,19 +185,14 @@ CHINESE = {
     "open": "进行中",
     "closed": "已完成",
 }
-PRIORITIES = {
-    word: number
-    for number, text in enumerate(
-        (
-            "critical urgent highest blocker 紧急 最高",
-            "high major 高",
-            "medium normal 中 普通 一般",
-            "low minor 低",
-            "lowest trivial 最低",
-        )
-    )
-    for word in text.split()
-}
+_URGENCIES = _meanings(
+    p0="critical urgent highest blocker 紧急 最高",
+    p1="high major 高",
+    p2="medium normal 中 普通 一般",
+    p3="low minor 低",
+    p4="lowest trivial 最低",
+)
+PRIORITIES = {word: int(level[1]) for word, level in _URGENCIES.items()}
 YES = _words("true yes y 1 是 retired 退役 已退役")
 NO = _words("false no n 0 否")
 RETIRED = _words("retired 退役 已退役")

@@ -3,14 +3,15 @@
 import io
 import os
 import re
+import tomllib
 from collections.abc import Iterable, Iterator
 from functools import partial
 
 from ledger.features.facts import model, twins
 from ledger.features.importers.rows import Row
+from ledger.features.importers.state import document
 from ledger.features.plan import citing
-from ledger.inputs import documents
-from ledger.inputs.source import TOML_MISTAKES, likely_cause, opened
+from ledger.inputs.source import TOML_MISTAKES, likely_cause
 from ledger.inputs.validate_intent import check_ahead
 from ledger.kernel import names, secrets
 from ledger.kernel.errors import BadInput
@@ -19,7 +20,6 @@ from ledger.kernel.text import first_lines, one_line, quoted
 from ledger.kernel.values import Json, JsonObject, present
 from ledger.service.writing import Write
 
-_LARGEST_CHARACTERS = 20_000_000
 _WARNINGS = 30
 
 
@@ -62,7 +62,7 @@ class Facts:
         request = {"kind": "fact.set", "subject": f"fact/{name}", "why": self._why, "data": data}
         if not names.is_name(name):
             return Row(place, skipped=f"it is no name: {names.RULE}")
-        if not all(model.agree(each, value) for each in values):
+        if not all(model.agree(each, value) for each in values[1:]):
             return Row(place, skipped="the file gives it twice, with two values", is_conflict=True)
         if value in (None, "", {}, []):
             return Row(place, skipped="it has no value")
@@ -121,29 +121,21 @@ def _plain(value: Json) -> Json:
 
 
 def _read(file: str, format_: str | None, encoding: str) -> Iterable[tuple[str, Json]]:
-    base = os.path.basename(file).lower()
-    if format_ is None:
-        is_env = base.startswith(".env") or base.endswith(".env")
-        format_ = "toml" if base.endswith(".toml") else "env" if is_env else None
+    base, content = os.path.basename(file).lower(), document.content_of(file)
+    is_env = base.startswith(".env") or base.endswith(".env")
+    format_ = format_ or ("toml" if base.endswith(".toml") else "env" if is_env else None)
     if format_ in ("toml", "env"):
-        with opened(file, None, encoding) as source:
-            text = ""
-            while len(text) <= _LARGEST_CHARACTERS and (piece := source.read()):
-                text += piece
-        if len(text) > _LARGEST_CHARACTERS:
-            raise BadInput(f"{one_line(file)} is over the limit of 20 MB. Nothing was written.")
+        text = document.text_of(file, content, encoding)
         return _toml(file, text).items() if format_ == "toml" else _environment(file, text)
-    if not isinstance(found := documents.read_one(file, {}, None, encoding), dict):
+    if not isinstance(found := document.parse(file, content, encoding, format_).value, dict):
         raise BadInput(
-            f"{one_line(file)} must hold names with their values. If it is NAME=VALUE lines, add "
-            "--format env. Nothing was written."
+            f"{one_line(file)} must hold one mapping of names to values. If it is NAME=VALUE "
+            "lines, add --format env. Nothing was written."
         )
     return found.items()
 
 
 def _toml(file: str, text: str) -> JsonObject:
-    import tomllib
-
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
