@@ -17,7 +17,7 @@ from ledger.storage.git.commit_tree import CommitTree
 from ledger.storage.replica.breach import Breach
 from ledger.storage.replica.outbox import Outbox
 from ledger.storage.replica.replica import Replica
-from ledger.storage.writer.commit import drafting, require_revision
+from ledger.storage.writer.commit import drafting, require_decidable
 from ledger.storage.writer.write import with_lock
 from ledger.sync import mode, overruled, pending_replies, remote_state
 
@@ -152,7 +152,7 @@ def _heal_hub(replica: Replica, breach: Breach) -> bool:
 
     if not mode.is_pinned_here(replica):
         return False
-    require_revision(replica)
+    require_decidable(replica)
     with drafting(replica, user_files=True) as draft:
         heal.by_entry(replica, draft, breach)
     replica.reporter.notice(healed_hub(breach))

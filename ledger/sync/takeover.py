@@ -17,10 +17,10 @@ from ledger.storage.replica import clock
 from ledger.storage.replica.breach import Breach
 from ledger.storage.replica.replica import Replica
 from ledger.storage.writer import heal
-from ledger.storage.writer.commit import drafting, proposing, require_revision
+from ledger.storage.writer.commit import proposing
 from ledger.storage.writer.draft import Draft
-from ledger.storage.writer.write import with_lock, write
-from ledger.sync import freshness, inbox, mode, remote, remote_state, roster, rounds
+from ledger.storage.writer.write import commit, with_lock, write
+from ledger.sync import freshness, inbox, mode, race, remote, remote_state, roster, rounds
 from ledger.sync.reconcile import HubUnsound
 from ledger.sync.remote import PushRefused, Remote, Unreachable
 
@@ -31,8 +31,8 @@ def take_over(replica: Replica, intent: Intent, *, force: bool, timeout: float) 
     """Make this clone the writer, once the entry is on the hub. None if it already was."""
     if not (intent.why or "").strip():
         raise BadInput('a takeover needs a reason: --why "…"')
-    known_epoch, commit = replica.read(lambda index: (index.head.epoch, replica.commit))
-    rounds.require_sound_history(replica, commit)
+    known_epoch, tip = replica.read(lambda index: (index.head.epoch, replica.commit))
+    race.require_sound_history(replica, tip)
     if not mode.has_hub(replica):
         return with_lock(replica, lambda: _take_over_locally(replica, intent))
     hub = _patient_hub(replica, timeout)
@@ -58,10 +58,7 @@ def _take_over_locally(replica: Replica, intent: Intent) -> Result | None:
     """Take over locally. With no remote, no other clone can contest it."""
     if mode.is_pinned_here(replica):
         return None
-    require_revision(replica)
-    with drafting(replica) as draft:
-        (result,) = draft.decide([intent])
-    replica.refresh()
+    (result,) = commit(replica, lambda draft: draft.decide([intent]))
     if not result.accepted:
         raise LedgerError(str(result.message), code=result.code)
     return result

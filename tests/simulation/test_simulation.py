@@ -8,7 +8,7 @@ from ledger.frontends.cli import app
 from ledger.kernel.rules import preconditions
 from ledger.storage.index.index import Index
 from ledger.storage.writer.draft import Draft
-from ledger.sync import inbox, rounds
+from ledger.sync import inbox, race
 from tests.faults.interrupting import LONG
 from tests.harness import World
 from tests.simulation.logs import Broken
@@ -98,7 +98,7 @@ def test_a_planted_bug_is_caught(tmp_path, monkeypatch, plant, caught_as):
 
 
 def take_a_lost_race_for_won(monkeypatch):
-    monkeypatch.setattr(rounds, "push_offer", lambda hub, offer: hub.push_each(offer.refspecs))
+    monkeypatch.setattr(race, "push_offer", lambda hub, offer: hub.push_each(offer.refspecs))
 
 
 def decide_no_inbox(monkeypatch):

@@ -37,7 +37,7 @@ from ledger.storage.git.committed_log import CommittedLog
 from ledger.storage.index.reader import Reader
 from ledger.storage.replica import identity
 from ledger.storage.replica.replica import Replica
-from ledger.storage.writer.commit import drafting, require_revision
+from ledger.storage.writer.commit import drafting, require_decidable
 from ledger.storage.writer.draft import Contents, Draft
 from ledger.sync.remote import address
 
@@ -51,7 +51,7 @@ def _make(root: Path, source: Replica, build: Callable[[Reader, Path], JsonObjec
     try:
         with source.reading() as state:
             if state.head.v > REVISION:
-                require_revision(source)
+                require_decidable(source)
             made = build(state, unfinished)
         os.replace(unfinished, root)
         files.flush_path(root.parent, drive=True)

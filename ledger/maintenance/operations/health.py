@@ -106,7 +106,7 @@ def upgrade(client: Client, force: bool) -> Answer:
     """
     from ledger.maintenance.doctor import left_behind
     from ledger.schedule import watch
-    from ledger.storage.writer.commit import require_revision
+    from ledger.storage.writer.commit import require_decidable
     from ledger.sync import roster, takeover
 
     replica = client.replica
@@ -114,7 +114,7 @@ def upgrade(client: Client, force: bool) -> Answer:
     if is_due and client.has_hub and not (force and client.has_newest_log):
         client.sync()
     with client.reading() as state:
-        require_revision(replica)
+        require_decidable(replica)
         before = state.head.v
     if before < REVISION:
         if behind := [] if force else roster.on_older_release(replica):

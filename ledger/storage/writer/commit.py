@@ -16,7 +16,7 @@ from ledger.storage.replica.replica import Replica
 from ledger.storage.writer.draft import Draft
 
 
-def require_revision(replica: Replica) -> None:
+def require_decidable(replica: Replica) -> None:
     """Refuse to decide on a ledger of a later revision, or on one that is closed."""
     if (revision := replica.index.head.v) > REVISION:
         raise Damaged(
@@ -108,7 +108,7 @@ def proposing(replica: Replica, ahead_seconds: float = 0) -> Iterator[Proposal]:
 
     Push its `tip`. Once the hub has that, adopt it, or fetch it as any other clone's commit.
     """
-    require_revision(replica)
+    require_decidable(replica)
     with replica.index.trial():
         proposal = Proposal(replica, ahead_seconds)
         yield proposal

@@ -19,7 +19,7 @@ from ledger.storage.replica.breach import Breach
 from ledger.storage.replica.outbox import Outbox
 from ledger.storage.replica.replica import Replica
 from ledger.storage.replica.saved_edits import SavedEdits
-from ledger.storage.writer.commit import drafting, require_revision
+from ledger.storage.writer.commit import drafting, require_decidable
 from ledger.storage.writer.draft import Draft
 
 
@@ -30,7 +30,7 @@ def own_main(replica: Replica) -> None:
         return
     with drafting(replica, user_files=True) as draft:
         if machine.writer(draft.state).clone == replica.identity.clone:
-            require_revision(replica)
+            require_decidable(replica)
             by_entry(replica, draft, breach)
         else:
             _queue_report(replica, breach)

@@ -8,7 +8,7 @@ from ledger.storage.git import locks, packing, refs
 from ledger.storage.replica import lock
 from ledger.storage.replica.indexed_clone import IndexDiscarded
 from ledger.storage.replica.replica import Replica
-from ledger.storage.writer.commit import drafting, require_revision
+from ledger.storage.writer.commit import drafting, require_decidable
 from ledger.storage.writer.draft import Draft
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def with_lock(replica: Replica, work: Callable[[], T]) -> T:
 
 def commit(replica: Replica, decide: Callable[[Draft], T], refresh: bool = True) -> T:
     """Let `decide` fill a draft, and return its answer once that is on `main`. Needs the lock."""
-    require_revision(replica)
+    require_decidable(replica)
     with drafting(replica) as draft:
         answer = decide(draft)
     if refresh:
