@@ -1,7 +1,7 @@
 """Wait until the hub holds the receipts of delivered intents."""
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ledger.kernel.entry import Entry
 from ledger.kernel.errors import LedgerError, NotFound, Unsettled
@@ -24,18 +24,18 @@ _ONE_ROUND_SECONDS = 5.0
 
 
 def wait(
-    replica: Replica, ids: Sequence[str], seconds: float, checked: Collection[str] = ()
+    replica: Replica, ids: Sequence[str], seconds: float, checked: Mapping[str, Intent] = {}
 ) -> list[Result]:
     """Each receipt once the hub holds it, or `queued` when the time is up.
 
-    `checked` has the ids that this process has checked and queued itself.
+    `checked` has the intents that this process has checked and queued itself, by id.
     """
 
     def attempt(hub: Remote) -> None:
         one_round(replica, hub, for_write=checked)
 
     obstacle = _keep_trying(replica, seconds, lambda: _all_confirmed(replica, ids), attempt)
-    results = _answers(replica, ids, obstacle)
+    results = _answers(replica, ids, obstacle, checked)
     unconfirmed.outwait_leases(replica, results)
     return results
 
@@ -52,7 +52,7 @@ def resume(replica: Replica, ids: Sequence[str], seconds: float) -> list[Result]
     if not repeats.is_repeat(replica, ids) and not (obstacle and is_decided):
         return None
     if obstacle:
-        return _answers(replica, ids, obstacle, is_known=False)
+        return _answers(replica, ids, obstacle, {}, is_known=False)
     return wait(replica, ids, seconds - (time.monotonic() - began))
 
 
@@ -122,12 +122,18 @@ def _all_confirmed(replica: Replica, ids: Sequence[str]) -> bool:
 
 
 def _answers(
-    replica: Replica, ids: Sequence[str], obstacle: str | None, *, is_known: bool = True
+    replica: Replica,
+    ids: Sequence[str],
+    obstacle: str | None,
+    checked: Mapping[str, Intent],
+    *,
+    is_known: bool = True,
 ) -> list[Result]:
     """Unless `is_known`, even a receipt that the hub has confirmed is withheld."""
     # Before the index, or another's round could move an intent between the two unseen.
-    is_decided = replica.read(lambda state: all(map(state.entry_by_id, ids)), quietly=True)
-    waiting = {} if is_decided else _waiting(replica, ids)
+    others = [each for each in ids if each not in checked]
+    is_decided = replica.read(lambda state: all(map(state.entry_by_id, others)), quietly=True)
+    waiting = {**checked, **({} if is_decided else _waiting(replica, others))}
     return replica.read(
         lambda state: _results(replica, state, ids, waiting, obstacle, is_known), quietly=True
     )

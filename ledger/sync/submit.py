@@ -34,7 +34,7 @@ class Submission:
         self.awaited: list[str] = []
         """The ids whose answers must come from the hub."""
         self._duplicates: set[str] = set()
-        self._queued: set[str] = set()
+        self._queued: dict[str, Intent] = {}
         self._is_binding = False
         """Whether the last answers would have waited for the hub in a fleet."""
         if pushed:
@@ -108,7 +108,7 @@ class Submission:
         if sum(entry.seq <= confirmed for entry in known) < len(run):
             _queue_join(replica, run[0].principal)
             Outbox(replica.local).add(run, contents)
-            self._queued.update(intent.id for intent in run)
+            self._queued |= {intent.id: intent for intent in run}
 
     def add_composed(
         self, compose: Callable[[Index], Intent | None], sign: Sign | None, seconds: float

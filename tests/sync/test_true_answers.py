@@ -299,7 +299,7 @@ def test_a_long_queue_is_not_read_by_a_write_and_is_sent_only_while_there_is_tim
         queued(one, f"fact set f{number} 1")
     with mock.patch.object(outbox, "_unpacked", wraps=outbox._unpacked) as read:
         queued(one, "fact set last 1")
-    assert read.call_count <= 2
+    assert read.call_count <= 1
     with mock.patch.object(Remote, "is_out_of_time", True):
         one("fact set late 1 --wait 0", exits=4)
     assert len(kinds(one, "fact.set")) == 2
