@@ -6,12 +6,13 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ledger.githooks import hooks, scaffold, user_hooks
+from ledger.githooks import scaffold, user_hooks
 from ledger.kernel import shipped
 from ledger.kernel.errors import BadInput
 from ledger.service import installations
 from ledger.service.extension_types import Diagnosis
 from ledger.storage.git import files
+from ledger.storage.git.program import Git
 from ledger.storage.replica import lock
 from ledger.storage.replica.paths import launcher
 from ledger.storage.replica.replica import Replica
@@ -129,13 +130,14 @@ def conditions(replica: Replica) -> dict[str, str]:
     return found
 
 
-def diverted(replica: Replica) -> str | None:
-    """Return the folder that the user's core.hooksPath names, unless it is the default one.
+def configured_folder(git: Git) -> str:
+    """The user's core.hooksPath. Its last value is skipped, since we pass that one ourselves."""
+    return ["", *git.text("config", "--type=path", "--get-all", "core.hooksPath").split("\n")][-2]
 
-    The setting's last value is skipped, since we pass that one ourselves.
-    """
-    paths = replica.git.text("config", "--type=path", "--get-all", "core.hooksPath").split("\n")
-    theirs = paths[-2] if len(paths) > 1 else None
+
+def diverted(replica: Replica) -> str | None:
+    """Return the folder that the user's core.hooksPath names, unless it is the default one."""
+    theirs = configured_folder(replica.git)
     ours = (replica.git_dir / "hooks").resolve()
     return theirs if theirs and (replica.root / theirs).resolve() != ours else None
 
@@ -171,17 +173,17 @@ def _content(path: Path) -> bytes:
 
 
 def examine(replica: Replica) -> Iterator[Diagnosis]:
-    found = hooks.conditions(replica)
+    found = conditions(replica)
     for condition in sorted(set(found.values()) - {"installed"}):
         names = [name for name in found if found[name] == condition]
         which = f"the {', '.join(names)} {'hooks are' if names[1:] else 'hook is'}"
         yield Diagnosis("hooks", f"{which} {condition}", "ledger guard install")
-    if elsewhere := hooks.diverted(replica):
+    if elsewhere := diverted(replica):
         fix = f"git -C {shlex.quote(str(replica.root))} config core.hooksPath .git/hooks"
         yield Diagnosis(
             "hooks-path", f"core.hooksPath sends git to {elsewhere}, past the guard", fix
         )
-    python = hooks.interpreter(replica.git_dir)
+    python = interpreter(replica.git_dir)
     if python is None or not os.access(python, os.X_OK):
         problem = f"the hooks' Python interpreter ({python or 'none'}) has moved"
         yield Diagnosis("interpreter", problem, "ledger guard install")

@@ -51,7 +51,7 @@ def is_installed(bare: Path) -> bool:
 
 def bypass(bare: Path) -> tuple[str, str] | None:
     """If git would not run the hub's hook: why, and the command that mends it."""
-    if elsewhere := _configured(bare, "core.hooksPath", "--type=path"):
+    if elsewhere := hooks.configured_folder(Git(bare, {"GIT_DIR": str(bare)})):
         ours = (bare / "hooks").resolve()
         if (bare / elsewhere).resolve() != ours:
             return (
@@ -59,18 +59,6 @@ def bypass(bare: Path) -> tuple[str, str] | None:
                 shlex.join(["git", "-C", str(bare), "config", "core.hooksPath", str(ours)]),
             )
     return None
-
-
-def is_flushing(bare: Path) -> bool:
-    flushed = _configured(bare, "core.fsync").split(",")
-    is_whole = not {"committed", "added", "all"}.isdisjoint(flushed)
-    return is_whole and _configured(bare, "core.fsyncMethod") == "fsync"
-
-
-def _configured(bare: Path, name: str, *options: str) -> str:
-    """A setting as the hub has it. Its last value is skipped, since we pass that one ourselves."""
-    values = Git(bare, {"GIT_DIR": str(bare)}).text("config", *options, "--get-all", name)
-    return ["", *values.split("\n")][-2]
 
 
 def before_receive(bare: Path, lines: Iterable[str]) -> None:

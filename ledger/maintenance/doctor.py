@@ -23,12 +23,10 @@ from ledger.storage.replica.catch_up import COMMIT_LOCK
 from ledger.storage.replica.outbox import Outbox, describe_damage
 from ledger.storage.replica.paths import ClonePaths
 from ledger.storage.replica.replica import Replica
-from ledger.sync import clocks, inbox, mode, overruled, remote, remote_state, roster
+from ledger.sync import clocks, connection, inbox, mode, overruled, remote, remote_state, roster
 from ledger.sync.dead_locks import NETWORK_DISKS, file_system, mounts, ref_locks
 from ledger.sync.remote_state import SYNC_LOCK, WATCH_LOCK
 
-UNSEEN = "hub-unseen"
-"""The check of a note that no fix takes away."""
 _SYNCED = ("mobile documents", "cloudstorage", "dropbox", "onedrive", "google drive", "icloud")
 _MOVE = "make a clone on a local disk (ledger restore URL DIR), and use that"
 _INSTALL = "install the newest release, and then: ledger sync && ledger doctor"
@@ -165,13 +163,12 @@ def _hub(replica: Replica) -> Iterator[Diagnosis]:
                 yield Diagnosis("hub-guard", *bypass)
             if server.is_installed(hub.folder) and not hooks.is_current(hub.folder, "pre-receive"):
                 yield Diagnosis("hub-guard", "the hub's hook is not this release's", fix)
-            if not server.is_flushing(hub.folder):
-                problem = "the hub does not flush what other machines push, so a power cut loses it"
-                yield Diagnosis("hub-flush", problem, fix, advisory=True)
-        elif not hub.url.startswith("http"):
+        elif not (
+            hub.is_flushed or connection.is_on_this_machine(hub.url) or hub.url.startswith("http")
+        ):
             problem = "whether the hub flushes what it takes cannot be seen from this machine"
             fix = "if it is your own, run there once: ledger guard server DIR"
-            yield Diagnosis(UNSEEN, problem, fix, advisory=True)
+            yield Diagnosis("hub-unseen", problem, fix, advisory=True)
 
 
 def _alerting(replica: Replica) -> Iterator[Diagnosis]:

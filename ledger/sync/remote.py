@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,13 +15,7 @@ from ledger.kernel import layout, limits
 from ledger.kernel.errors import BadInput, Damaged, LedgerError, Unsettled
 from ledger.kernel.text import one_line
 from ledger.storage.git import files
-from ledger.storage.git.program import (
-    FLUSHING,
-    Git,
-    GitFailed,
-    Progress,
-    TimedOut,
-)
+from ledger.storage.git.program import FLUSHING, Git, GitFailed, Progress, TimedOut
 from ledger.storage.git.refs import MAIN, VERIFIED
 from ledger.storage.replica.paths import ClonePaths
 from ledger.storage.replica.replica import Replica
@@ -30,6 +25,9 @@ from ledger.sync import connection, mode
 _STARTERS = r"(?i)readme|licen[cs]e|copying|\.git(ignore|attributes)$"
 _FIT = "remotes.json"
 """The address at which each remote was last found fit."""
+_SHELLS = "shells.json"
+"""Whether the ssh account at each address runs git with the settings that a push gives it."""
+_ASKING_SECONDS = 3
 _PRUNED = (
     r"(bad|missing)( \w+)? object ('?[0-9a-f]{40}|refs/remotes/)"
     r"|(Could not|unable to) read (tree )?\(?[0-9a-f]{40}"
@@ -239,10 +237,11 @@ class Remote:
         if not self._is_ours:
             self.fetch()
         options = ["--porcelain", "--no-follow-tags", *(["--progress"] if self._progress else [])]
-        if self._starts_its_git():  # Elsewhere only the hub's own configuration can say this.
+        self._ask_for_shell()
+        if self.is_flushed:
             # Asking whether a gc is due takes a process, so only one commit in sixteen does.
-            settings = [*HUB_SETTINGS, *["receive.autogc=false"] * ("0:" not in refspecs[0])]
-            options.append(f"--receive-pack=git -c {' -c '.join(settings)} receive-pack")
+            local = [*HUB_SETTINGS, *["receive.autogc=false"] * ("0:" not in refspecs[0])]
+            options.append(f"--receive-pack={_receiver(local if self.folder else FLUSHING)}")
         try:
             self._run(*_CHEAP_PACKING, "push", *options, "--", self.name, *refspecs)
         except GitFailed as error:
@@ -250,6 +249,8 @@ class Remote:
             reasons = {row[1].rpartition(":")[2]: row[-1] for row in rows if row[0] == "!"}
             if re.search(_TOO_LARGE, error.said):  # The hub may hang up before it names a ref.
                 reasons = {refspec.rpartition(":")[2]: "" for refspec in refspecs}
+            if not reasons:  # The account may have changed, or been out of reach when asked.
+                connection.remove(str(self._paths.local / _SHELLS))
             if not reasons or re.search(_RATE_LIMITS, error.said):
                 raise self._unreachable(error) from None
             refusals = {r: of_push(str(self), f"{why} {error.said}") for r, why in reasons.items()}
@@ -265,10 +266,26 @@ class Remote:
 
         return not self.folder or dead_locks.clear(self.folder, dead_locks.ref_locks(self.folder))
 
-    def _starts_its_git(self) -> bool:
-        """Whether a push goes straight to a folder here, by no command or address of the user's."""
+    def _ask_for_shell(self) -> None:
+        """Find out once whether an ssh account runs our command. Hosts and git-shell refuse it."""
+        is_ssh = re.match(r"ssh://|[^/]+:(?!//)", self.url)
+        if not is_ssh or self.url in (noted := files.read_json(self._paths.local / _SHELLS)):
+            return
+        noted[self.url] = False
+        with suppress(GitFailed):  # Given nothing to receive, it only lists its refs.
+            question = ("ls-remote", f"--upload-pack={_receiver(FLUSHING)}", "--", self.name, MAIN)
+            self._git.run(*question, timeout=_ASKING_SECONDS)
+            noted[self.url] = True
+        with suppress(OSError):
+            files.write_json(self._paths.local / _SHELLS, noted)
+
+    @property
+    def is_flushed(self) -> bool:
+        """Whether our pushes make it flush them. A user's own command or address is left alone."""
+        if not (self.folder or files.read_json(self._paths.local / _SHELLS).get(self.url)):
+            return False
         settings = (self._paths.git_dir / "config").read_bytes().lower()
-        return bool(self.folder) and not re.search(rb"(receivepack|pushurl)\s*=", settings)
+        return not re.search(rb"(receivepack|pushurl)\s*=", settings)
 
     @property
     def folder(self) -> Path | None:
@@ -291,6 +308,10 @@ class Remote:
             f"HEAD of {self} does not name main, so a plain clone would not check it out. Make "
             f"main its default branch, or run there: git symbolic-ref HEAD {MAIN}"
         )
+
+
+def _receiver(settings: Iterable[str]) -> str:
+    return f"git -c {' -c '.join(settings)} receive-pack"
 
 
 def configured(paths: ClonePaths) -> list[Remote]:

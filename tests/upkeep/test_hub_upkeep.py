@@ -15,7 +15,6 @@ def test_guard_server_refuses_where_git_would_skip_its_hook(world, home):
     hub, writer, follower = world.fleet(pinned=True)
     follower("fact set a 1 --wait 0", exits=4)
     writer("sync")
-    assert "does not flush" in writer("doctor", exits=None).out
     process(["git", "config", "--global", "core.hooksPath", home / "hooks"])
     said = cli("guard server", hub.path, exits=2).err
     assert not (hub.path / "hooks" / "pre-receive").exists()
@@ -25,6 +24,23 @@ def test_guard_server_refuses_where_git_would_skip_its_hook(world, home):
     assert "the hub" not in writer("doctor", exits=None).out
     hub.git("config --unset core.hooksPath")
     assert "pre-receive would not run" in writer("doctor", exits=1).out
+
+
+def test_a_push_has_the_hub_flush_it_unless_its_account_is_restricted(world, monkeypatch):
+    hub, ssh, seen = world.hub(), world.folder / "remote-shell", world.folder / "seen"
+    (hub.path / "hooks/update").write_text(f"#!/bin/sh\ngit config core.fsync > {seen}; true\n")
+    (hub.path / "hooks/update").chmod(0o755)
+    monkeypatch.setenv("GIT_SSH_COMMAND", f"sh {ssh}")
+    monkeypatch.setenv("GIT_SSH_VARIANT", "simple")
+    ssh.write_text('exec sh -c "$2"')
+    assert "flushes" not in cli("init one --remote", f"hub:{hub.path}").said
+    assert seen.read_text() == "committed\n"
+    ssh.write_text('exec git shell -c "$2"')
+    world.adopt(world.folder / "one")("fact set a 1")
+    assert seen.read_text() == ""
+    assert "left to do: whether the hub flushes" in cli("restore", f"hub:{hub.path}", "two").err
+    cli("restore", hub.path, "local")
+    assert seen.read_text() == "committed\n"
 
 
 def test_unreachable_objects_do_not_keep_a_gc_due(ledger, tmp_path):

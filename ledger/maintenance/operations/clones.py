@@ -32,8 +32,6 @@ def _machine_name(given: str | None) -> str:
 
 def _start_using(made: Client, answer: JsonObject, lines: list[str]) -> Answer:
     """Make a new clone the user's ledger, unless there is one, and list what `doctor` finds."""
-    from ledger.maintenance.doctor import UNSEEN
-
     use = f"ledger use {shlex.quote(str(made.root))} --as {made.given_actor or 'NAME'}"
     left = []
     if made.agent or not location.remember_if_first(made.root, made.given_actor):
@@ -42,7 +40,7 @@ def _start_using(made: Client, answer: JsonObject, lines: list[str]) -> Answer:
         lines.append(f"From any folder, `ledger` now uses it, as {made.given_actor}.")
     else:
         lines.append(f"From any folder, `ledger` now uses it. To name yourself: {use}")
-    found = [each for each in health.diagnoses(made) if each.check != UNSEEN]
+    found = health.diagnoses(made)
     here = "ledger " if not left else f"ledger -C {shlex.quote(str(made.root))} "
     left += (f"{d.problem}. Fix: {re.sub('^ledger (?!-C)', lambda _: here, d.fix)}" for d in found)
     for step in left:
