@@ -15,6 +15,9 @@ from ledger.sync import clocks, remote_state, roster
 def report_backup(replica: Replica, failure: str | None) -> None:
     with suppress(OSError):  # A full disk must not stop the alert.
         files.write_json(replica.local / remote_state.BACKUP_FAILURE, {"cause": failure})
+        if noted := remote_state.schedule(replica):
+            ran = noted | {"tick": time.monotonic()}
+            files.write_json(replica.local / remote_state.SCHEDULE, ran, flush=True)
     problem = Words("The backup failed: {failure}", failure=failure) if failure else None
     recovery = Words("The backup works again.")
     alerts.condition(replica, "backup-failed", problem, recovery, own=True)
@@ -39,6 +42,16 @@ def report_age(replica: Replica) -> None:
     alerts.condition(replica, "backup-old", problem if is_old else None, recovery, own=True)
 
 
+def _report_idle_job(replica: Replica) -> None:
+    """A job that never starts reports no failure. Time asleep or switched off does not count."""
+    now = time.monotonic()
+    tick = remote_state.schedule(replica).get("tick", now)
+    awake = now - tick if tick <= now else now  # That clock starts again with the machine.
+    problem = Words("The hourly backup has not run for over two hours. See why: ledger doctor")
+    is_idle, recovery = awake > remote_state.OLD_BACKUP_SECONDS, Words("The backup works again.")
+    alerts.condition(replica, "backup-idle", problem if is_idle else None, recovery, own=True)
+
+
 def report_writer(replica: Replica) -> None:
     """Alert if the writer is silent.
 
@@ -53,6 +66,7 @@ def report_writer(replica: Replica) -> None:
 
 def announce(replica: Replica) -> None:
     """Alert on what the last exchange with the hub has brought up."""
+    _report_idle_job(replica)
     known = remote_state.read(replica)
     split = known.diverged and remote_state.split_in_words(known.diverged)
     settled = Words("This clone and the hub have one history again.")

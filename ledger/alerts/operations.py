@@ -30,13 +30,14 @@ def alert_set(
     """Replace the addresses: bots' webhooks, Apprise URLs or commands. With none, alerts are off.
 
     A bot may be of Feishu, WeCom or DingTalk. Its signing secret goes right after its webhook.
-    --language or --console alone changes nothing else.
+    --daily, --language or --console alone changes nothing else.
 
     $ ledger alert set --command 'cat >> ~/ledger-alerts.txt' --daily
     ledger alert set --language zh
     """
     changes = present(language=language, console=console, person=client.named_actor)
-    if urls or commands or daily or not (language or console):
+    changes |= {"daily": True} if daily else {}
+    if urls or commands or not (daily or language or console):
         changes |= alerts.addresses(urls) | {"commands": commands, "daily": daily}
     alerts.configure(client.replica, **changes)
     alerts.tell_others(client.replica)

@@ -32,9 +32,9 @@ def backup(replica: Replica, timeout: float) -> Backup:
     """
     try:
         done = _back_up(replica, timeout)
-    except LedgerError as error:
+    except (LedgerError, OSError) as error:
         with suppress(LedgerError, OSError):
-            health.report_backup(replica, error.message)
+            health.report_backup(replica, str(error))
         raise
     health.report_backup(replica, None)
     health.report_writer(replica)

@@ -18,6 +18,7 @@ from ledger.kernel.errors import Damaged
 from ledger.kernel.text import counted
 from ledger.schedule import schedule
 from ledger.service.extension_types import Diagnosis
+from ledger.storage.git import files
 from ledger.storage.replica import clock, lock
 from ledger.storage.replica.catch_up import COMMIT_LOCK
 from ledger.storage.replica.outbox import Outbox, describe_damage
@@ -100,7 +101,11 @@ def upkeep(replica: Replica) -> Iterator[Diagnosis]:
         fix = "ledger schedule install"
         yield Diagnosis("schedule", "no backup is scheduled", fix, advisory=True)
     pushed_at = remote_state.pushed_at(replica)
-    if pushed_at and (age := clock.age(pushed_at)) > remote_state.OLD_BACKUP_SECONDS:
+    failure = files.read_json(replica.local / remote_state.BACKUP_FAILURE).get("cause")
+    if failure and mode.has_hub(replica):
+        cause = failure.partition("\n")[0].rstrip(".")
+        yield Diagnosis("backup", f"the last backup failed: {cause}", "ledger backup")
+    elif pushed_at and (age := clock.age(pushed_at)) > remote_state.OLD_BACKUP_SECONDS:
         yield Diagnosis("backup", f"the last good push is {moments.span(age)} old", "ledger backup")
     if silence := roster.silent_writer(replica):
         yield Diagnosis("writer", silence, "ledger fleet")

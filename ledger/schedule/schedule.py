@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -73,6 +74,7 @@ def install(place: ClonePaths, backend: str, wanted: Wanted) -> None:
     hub_access.note(place.local)
     _SCHEDULERS[backend].replace(_prefix(place.root), jobs(place, wanted))
     note = {"root": str(place.root), "backend": backend, "python": sys.executable, "v": REVISION}
+    note["tick"] = time.monotonic()  # Each backup renews it, which shows that the job runs.
     files.write_json(place.local / remote_state.SCHEDULE, note | wanted._asdict())
     if before not in (None, backend):
         _SCHEDULERS[before].replace(_prefix(place.root), [])

@@ -5,7 +5,9 @@ import json
 import os
 import shutil
 import threading
+import time
 import zlib
+from unittest import mock
 
 import pytest
 
@@ -183,8 +185,32 @@ def test_a_failure_an_old_backup_and_the_recovery_are_each_announced_once(world,
         skew(3 * 3600)
         assert announced() == ["The last good backup i"]
     assert announced() == ["The backup works again", "The backup is up to da"]
-    writer(f"alert set --daily json://127.0.0.1:{server.server_port}/")
+    writer("alert set --daily")
     assert announced() == ["The backup is fine: th"]
+
+
+def test_a_job_that_does_not_start_is_announced_by_a_fetch_but_not_after_a_sleep(
+    world, alerts, later, monkeypatch
+):
+    _, one = world.fleet(0)
+    one("schedule install --backend cron")
+    told, awake = alerts(one), time.monotonic
+    later(3 * 3600)
+    one("sync --fetch")
+    assert told() == ""
+    monkeypatch.setattr(time, "monotonic", lambda: awake() + 3 * 3600)
+    for command in ("sync --fetch", "sync --fetch", "backup"):
+        one(command)
+    idle, recovery = told().splitlines()
+    assert "has not run" in idle and "works again" in recovery
+
+
+def test_a_backup_that_this_disk_fails_is_announced(world, alerts):
+    _, one = world.fleet(0)
+    told = alerts(one)
+    with mock.patch("ledger.sync.remote_state.update", side_effect=OSError(28, "No space left")):
+        one("backup", exits=4)
+    assert "The backup failed" in told() and "No space left" in told()
 
 
 def test_an_alert_that_could_not_be_sent_is_tried_again(world):

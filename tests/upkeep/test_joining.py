@@ -45,6 +45,15 @@ def test_a_fault_of_the_set_up_is_left_to_do(world):
     assert "left to do: core.hooksPath" in said.err and "Checked" not in said.out
 
 
+def test_a_hub_that_was_never_reached_is_not_said_to_work(world):
+    said = cli("init typo --remote hub.git")
+    assert "left to do: the last backup failed" in said.err and "Checked" not in said.out
+    cli("doctor", exits=1)
+    world.hub()
+    cli("backup")
+    cli("doctor")
+
+
 def test_a_replacement_does_not_keep_the_lost_clone_alive(world):
     hub, one, lost = world.fleet()
     lost("fact set a 1")
