@@ -120,6 +120,17 @@ def test_after_a_silence_calls_do_not_wait_and_the_hub_is_tried_in_the_backgroun
     assert two.main == one.main
 
 
+def test_a_hung_fetch_in_the_background_holds_up_no_write_once_the_hub_is_back(world, monkeypatch):
+    _, one = peers(world, 1)
+    began = world.folder / "began"
+    monkeypatch.setattr(freshness, "_RETRY_SILENCE_SECONDS", 0.3)
+    with answering(one, f"touch {began}; sleep 30"):
+        has_ended = freshness.start_fetch(str(one.path / ".git"))
+        eventually(began.exists)
+    one("fact set a 1")
+    eventually(has_ended)
+
+
 def test_a_call_asks_for_itself_when_nobody_has_tried_lately(world, monkeypatch, later):
     _, one = peers(world, 1)
     monkeypatch.setattr(freshness, "start_retries", lambda _: True)  # Asleep with the laptop.
