@@ -151,7 +151,6 @@ def once_each(
 
 
 def _is_told_elsewhere(replica: Replica, key: str, within: float = float("inf")) -> bool:
-
     beats = inbox.stand_ins(replica) or ()
     recent = (beat for beat in beats if clock.age(beat["at"]) < within)
     return any(inbox.lists(beat, "announced", inbox.digest(key)) for beat in recent)

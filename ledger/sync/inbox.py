@@ -132,8 +132,8 @@ class Posting:
 
     def has_parcels_to_add(self) -> bool:
         there = set(CommitTree.at(self._replica.objects, self._there).files("outbox").values())
-        parcels = Outbox(self._replica.local).whole().values()
-        return any(file_of(content) not in there for content in parcels)
+        parcels = Outbox(self._replica.local).opened()
+        return any(intents and file_of(content) not in there for _, content, intents in parcels)
 
     def refspec(self, *, parcels: int | None = None, as_child: bool | None = None) -> str:
         """Commit the inbox, with the first so many `parcels` or with all. Needs the lock.

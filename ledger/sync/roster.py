@@ -147,7 +147,7 @@ def observe(replica: Replica, tips: dict[str, str], seq_before: int) -> None:
 def commit_dates(replica: Replica, after_seq: int) -> list[tuple[str, float]]:
     """Which other machine made each of the newest commits, and when by its clock. Oldest first."""
     commits = reversed(replica.index.newest_commits(after_seq, _COMMITS_LOOKED_AT))
-    made = (replica.objects.committer_of(commit) for commit in commits)
+    made = (replica.objects.commit(commit).committer for commit in commits)
     named = ((names.nearest_name(address.rpartition("@")[2][:-1]), date) for address, date in made)
     return [(name, date) for name, date in named if name and name != replica.identity.machine]
 

@@ -7,25 +7,21 @@ A test holds the bytes of our blobs, trees and commits to git's own.
 """
 
 import os
+import stat
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from hashlib import sha1
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ledger.kernel.errors import Damaged
+from ledger.kernel.layout import File
 from ledger.storage.git import files
 from ledger.storage.git.object_links import ObjectLinks
 
 if TYPE_CHECKING:
     from dulwich.object_store import DiskObjectStore
-
-import stat
-from collections.abc import Mapping
-from hashlib import sha1
-from typing import NamedTuple
-
-from ledger.kernel.layout import File
 
 BLOB, TREE, COMMIT = b"blob", b"tree", b"commit"
 _PACKED_TYPES = {1: COMMIT, 2: TREE, 3: BLOB}
@@ -229,17 +225,6 @@ class Objects:
             return header_of(self.get(sha, COMMIT))
         except ValueError:
             raise Unreadable(sha) from None
-
-    def committer_of(self, sha: str) -> tuple[str, float]:
-        return self.commit(sha).committer
-
-    def leads_to(self, ancestor: str, sha: str, within: int = 500) -> bool:
-        """Whether a short run of first parents goes from `sha` back to `ancestor`."""
-        for _ in range(within):
-            if sha == ancestor or not (parents := self.commit(sha).parents):
-                break
-            sha = parents[0]
-        return sha == ancestor
 
     def add_commit(
         self,

@@ -1,8 +1,13 @@
 """A clone with its SQLite index open. `catch_up` works on this, and `Replica` adds the locking."""
 
+import errno
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ledger.kernel.errors import Unsettled
 from ledger.storage.index import database
 from ledger.storage.index.index import Index
 from ledger.storage.replica.paths import ClonePaths
@@ -11,13 +16,6 @@ from ledger.storage.replica.reporter import Reporter
 if TYPE_CHECKING:
     from ledger.storage.replica.breach import Breach
     from ledger.storage.replica.soundness import HistoryVerifier
-
-import errno
-import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from ledger.kernel.errors import Unsettled
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

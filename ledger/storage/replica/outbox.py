@@ -94,10 +94,6 @@ class Outbox:
                     return behind[::-1]
         return []
 
-    def whole(self) -> dict[str, bytes]:
-        """The content of each parcel that can be sent, by its file's name."""
-        return {path.name: content for path, content, intents in self.opened() if intents}
-
     def damaged(self) -> list[Path]:
         return [path for path, _, intents in self.opened() if not intents]
 
