@@ -44,8 +44,9 @@ def report_age(replica: Replica) -> None:
 
 def _report_idle_job(replica: Replica) -> None:
     """A job that never starts reports no failure. Time asleep or switched off does not count."""
-    now = time.monotonic()
-    tick = remote_state.schedule(replica).get("tick", now)
+    now, tick = time.monotonic(), remote_state.schedule(replica).get("tick")
+    if tick is None:
+        return
     awake = now - tick if tick <= now else now  # That clock starts again with the machine.
     problem = Words("The hourly backup has not run for over two hours. See why: ledger doctor")
     is_idle, recovery = awake > remote_state.OLD_BACKUP_SECONDS, Words("The backup works again.")

@@ -33,8 +33,9 @@ def backup(replica: Replica, timeout: float) -> Backup:
     try:
         done = _back_up(replica, timeout)
     except (LedgerError, OSError) as error:
+        cause = error.message if isinstance(error, LedgerError) else str(error)
         with suppress(LedgerError, OSError):
-            health.report_backup(replica, str(error))
+            health.report_backup(replica, cause)
         raise
     health.report_backup(replica, None)
     health.report_writer(replica)

@@ -108,7 +108,9 @@ def test_a_backup_that_fails_names_the_file_at_fault(world, harm, named):
         pytest.skip("this git takes a push without locking HEAD")
     said = ran.expect(4).err
     assert named in said and "cannot reach" not in said and "kept moving" not in said
-    (problem,) = problems(ledger).values()
+    found = problems(ledger)
+    assert named in found.pop("backup")["problem"]
+    (problem,) = found.values()
     ledger.sh(problem["fix"].removeprefix("if no git command is running: "))
     ledger("backup")
     assert hub.main == ledger.main
