@@ -3,7 +3,7 @@
 import shutil
 
 from ledger import Ledger
-from ledger.storage.replica import location
+from ledger.storage.replica import agent, location
 from tests.harness import cli, settle
 
 
@@ -36,6 +36,13 @@ def test_a_program_does_not_touch_the_settings(world):
     Ledger.init("python", actor="ops").close()
     cli("init script --no-use --as ops")
     assert not location.settings_folder().exists()
+
+
+def test_verify_finds_an_agents_ledger_from_any_folder(ledger, monkeypatch):
+    agent.note("session", agent.Agent("bo", str(ledger.path), "/app"))
+    with monkeypatch.context() as session:
+        session.setenv(agent.MARKER, "session")
+        assert cli("verify --json").json["sha256"] == ledger.entries()[-1]["sha256"]
 
 
 def test_a_fault_of_the_set_up_is_left_to_do(world):

@@ -44,7 +44,8 @@ def verify(client: Client) -> Answer:
     from ledger.maintenance import verify as verifying
 
     # Before the client opens a fresh clone, which would read the whole log a first time.
-    with closing(Replica(location.find(client.folder), client.reporter)) as unopened:
+    root = location.find(client.folder, client.agent.ledger if client.agent else None)
+    with closing(Replica(root, client.reporter)) as unopened:
         decided = verifying.decide_into_new_index(unopened)
     found = verifying.verify(client.replica, decided)
     for check in extension_points.defined("verify") if found.ok else ():
