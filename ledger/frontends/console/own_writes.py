@@ -71,10 +71,9 @@ def _again(intent: Intent, card: Card) -> Iterator[Form]:
     typed |= {"value_json": encode(said["value"])} if "value" in said else {}
     typed.pop("due", None)  # A date field takes a day of the reader's zone, and no timestamp.
     for form in card.forms:
-        settled = {name: value for name, value in form.given.items() if name in said}
-        if form.operation == operation and settled.items() <= said.items():
+        if form.operation == operation and _can_say(form, said):
             yield form._replace(label=_AGAIN, typed=typed)
-    if operation in _CREATING and said:
+    if operation in _CREATING and said and not intent.expect:
         named = {} if operation == "message_send" else {"name": names.name_of(intent.subject)}
         texts = {name: value for name, value in (named | said).items() if isinstance(value, str)}
         fields = [
@@ -88,9 +87,17 @@ def _again(intent: Intent, card: Card) -> Iterator[Form]:
             yield form._replace(label=Words("Send it as a message"), typed={"text": text})
 
 
+def _can_say(form: Form, said: JsonObject) -> bool:
+    """Whether a form can send all that was written, and adds no choice of its own."""
+    settled = {n: value for n, value in form.given.items() if n not in ("name", "expect", "cite")}
+    asked = {"why", *(field.name.removesuffix("_json") for field in form.fields)}
+    return settled.items() <= said.items() and said.keys() <= asked | settled.keys()
+
+
 def _arguments(intent: Intent) -> JsonObject:
     """Its data and reason, by the names of its operation's parameters."""
     found = table.find(_operation(intent))
     known = {n: p.names[0] for p in found.parameters for n in (*p.names, p.dest)} if found else {}
-    data = (intent.data if isinstance(intent.data, dict) else {}) | {"why": intent.why}
+    data = intent.data if isinstance(intent.data, dict) else {}
+    data = data | {"why": intent.why, "clear": [n for n in data if data[n] is None] or None}
     return {known[n]: value for n, value in data.items() if n in known and value is not None}

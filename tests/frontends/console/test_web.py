@@ -150,6 +150,7 @@ def test_answers_given_while_the_hub_is_away(world, serve):
     _, mine, theirs = peers(world)
     for name in ("wipe", "gone"):
         theirs(f"approval ask {name} May? -- true", actor="amai")
+    theirs("fact set host db-1")
     mine("sync")
     operator = serve(mine).operator()
 
@@ -164,9 +165,14 @@ def test_answers_given_while_the_hub_is_away(world, serve):
             assert answer["status"] == "queued"
         assert "ops denied the approval wipe" in str(cards()["approval/wipe"]["details"])
         theirs("approval deny gone --why withdrawn", actor="amai")
+        call(operator, "fact_set", name="host", value="db-mine", expect=1, why="mine", wait=0)
+        theirs("fact set host db-2 --expect 1 --why moved", actor="amai")
+        theirs("fact dispute host db-3 --why seen", actor="bo")
     mine("sync")
     assert mine.fields("approval/wipe")["status"] == "denied"
-    assert list(cards()) == ["approval/gone"]
+    assert list(cards()) == ["approval/gone", "fact/host"]
+    again = cards()["fact/host"]["forms"][0]
+    assert again["given"] == {"name": "host", "expect": 2} and again["typed"]["value"] == "db-mine"
     assert "was queued, and then rejected" in str(cards()["approval/gone"]["lead"])
 
 
