@@ -88,14 +88,16 @@ def _goal_forms(page: Page, each: Subject) -> list[Form]:
     title = TITLE._replace(value=fields["title"])
     criteria = CRITERIA._replace(value="\n".join(fields.get("criteria", ())))
     change = _form(Words("Change"), "goal_set", shown, title, criteria, impact=True)
-    forms = [change._replace(is_main=True, edits=True)]
-    if fields["status"] == model.GOAL_OPEN:
-        forms.append(new_task(page, each.name)._replace(is_main=False))
-        if "due" in fields:
-            forms.append(_form(_MOVE_DUE, "goal_set", shown, DUE._replace(required=True)))
-        outcome = Field("outcome", Words("Outcome"))
-        forms.append(_form(Words("Close"), "goal_close", shown, outcome, impact=True))
-    return forms
+    if fields["status"] == model.GOAL_CLOSED:  # Any `goal set` opens it, and drops its outcome.
+        return [_form(Words("Reopen"), "goal_set", shown, impact=True)]
+    forms = [
+        change._replace(is_main=True, edits=True),
+        new_task(page, each.name)._replace(is_main=False),
+    ]
+    if "due" in fields:
+        forms.append(_form(_MOVE_DUE, "goal_set", shown, DUE._replace(required=True)))
+    outcome = Field("outcome", Words("Outcome"))
+    return [*forms, _form(Words("Close"), "goal_close", shown, outcome, impact=True)]
 
 
 def new_task(page: Page, under: str = "") -> Form:
@@ -142,10 +144,9 @@ _OPEN = list(_HEADINGS)
 def standing(state: State, each: Task) -> list[Cell]:
     """Its status, and beside it whether it is stale or overdue."""
     words, tone = _STATUSES[each.status]
-    marks = [
-        Cell(words, tone=tone),
-        *[Cell(panels.STALE, tone="warning")] * bool(each.stale(state)),
-    ]
+    marks = [Cell(words, tone=tone)]
+    if each.stale(state):
+        marks.append(Cell(panels.STALE, tone="warning"))
     if each.has_lapsed(clock.now()) and each.status == model.IN_PROGRESS:
         marks.append(Cell(Words("claim lapsed"), tone="warning"))
     return marks + [_OVERDUE] * each.is_overdue(clock.now())
@@ -195,10 +196,7 @@ def _task(state: State, found: Subject) -> Card:
         (Words("Blocked by"), cells(each.blocked)),
         (Words("Proven"), cells(each.proven)),
         (Words("Evidence"), panels.evidence(state, each.evidence)),
-        (
-            Words("Check passed"),
-            [Cell(each.check or "", style="code")] * bool(each.check),
-        ),
+        (Words("Check passed"), [Cell(each.check, style="code")] if each.check else []),
         (Words("Next"), cells(each.next)),
         (Words("Notes"), cells(each.notes)),
         (DUE.label, cells(each.due)),
@@ -265,11 +263,7 @@ def related(page: Page, subject: str) -> Iterator[Panel]:
         in_graph = Cell(Words("Show in the graph"), f"graph?around={subject}")
         yield Cards("", [Card(in_graph)], rank=1)
         yield _rows(page, Words("Subtasks"), page.state.tagged(model.under_parent(name)))
-        yield _rows(
-            page,
-            Words("Tasks that wait for it"),
-            page.state.tagged(model.following(name)),
-        )
+        yield _rows(page, Words("Tasks that wait for it"), page.state.tagged(model.following(name)))
     elif type_ == "seat":
         yield _rows(page, Words("Its open tasks"), page.state.tagged(model.held_by(name)))
 

@@ -1,6 +1,7 @@
 """The plan in `status`, the brief, the news, the operator's needs, `revert` and `adopt`."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ledger.features.plan import model, overview
@@ -175,8 +176,7 @@ def needs(_client: Client, state: Index, _person: str) -> Iterator[Need]:
         yield _blocked(state, Task.of(found))
     yield from _unstartable(state)
     yield from map(_overdue, model.overdue(state, clock.now()))
-    for name in model.stale_names(state):
-        yield _stale(state, Task.read(state, f"task/{name}"))
+    yield from _stale(state)
 
 
 def _occasion(state: Index, each: Task, kind: str) -> str:
@@ -190,11 +190,9 @@ def _occasion(state: Index, each: Task, kind: str) -> str:
 
 
 def _review(state: Index, each: Task) -> Need:
-    headline = Words(
-        "{owner} handed {name} in for review",
-        owner=each.owner,
-        name=each.name,
-    )
+    headline = Words("{owner} handed {name} in for review", owner=each.owner, name=each.name)
+    if not each.owner:  # It was imported so.
+        headline = Words("{name} waits for review", name=each.name)
     answer = f"ledger task review {each.name} approve|reject"
     proven = one_line(each.proven or "", 500)
     notes = (Words("Proven: {proven}", proven=proven),) if proven else ()
@@ -240,10 +238,16 @@ def _overdue(each: Subject) -> Need:
     return Need("overdue", each.subject, headline, answer, key, each.fields["title"], notes)
 
 
-def _stale(state: Index, each: Task) -> Need:
-    """Its key is the change, so that one change is one alert, however many tasks it outdates."""
-    moved = some(names := each.stale(state), 3)
-    headline = Words("{name} is stale, since {moved} changed", name=each.name, moved=moved)
-    now = (f"{found.subject}@{found.meaning_version}" for found in map(state.get, names) if found)
-    answer = f'ledger task replan {each.name} --why "…"'
-    return Need("stale", each.subject, headline, answer, f"stale:{' '.join(now)}", each.title)
+def _stale(state: Index) -> Iterator[Need]:
+    """The key is the change, so that one change is one alert, however many tasks it outdates."""
+
+    @cache
+    def change(*moved: str) -> tuple[str, str]:
+        now = (f"{each.subject}@{each.meaning_version}" for each in map(state.get, moved) if each)
+        return some(moved, 3), f"stale:{' '.join(now)}"
+
+    for each in model.stale_tasks(state):
+        moved, key = change(*each.stale(state))
+        headline = Words("{name} is stale, since {moved} changed", name=each.name, moved=moved)
+        answer = f'ledger task replan {each.name} --why "…"'
+        yield Need("stale", each.subject, headline, answer, key, each.title)

@@ -278,14 +278,14 @@ def assigned(state: State, seat: str) -> list[Task]:
     return [Task.of(each) for each in sorted(todo, key=_urgency)]
 
 
-def stale_names(state: State) -> list[str]:
-    """List the stale tasks. The cost grows with the cites in use, and not with the plan."""
-    found: set[str] = set()
+def stale_tasks(state: State) -> list[Task]:
+    """By name. The cost grows with the cites in use, and not with the plan."""
+    found: dict[str, Subject] = {}
     for cite in state.tags(_CITING):
         subject, _, version = cite.rpartition("@")
         if not cites.holds(state, subject, int(version)):
-            found.update(task.name for task in state.tagged(_CITING + cite))
-    return sorted(found)
+            found |= {task.subject: task for task in state.tagged(_CITING + cite)}
+    return [Task.of(found[subject]) for subject in sorted(found)]
 
 
 def ready(state: State, now: str, seat: str | None, only: str | None = None) -> Iterator[Task]:

@@ -4,7 +4,7 @@ from ledger.features.plan import model
 from ledger.features.plan.model import Task
 from ledger.kernel.model import project
 from ledger.kernel.rules.verdict import values_now
-from ledger.kernel.state import State, Subject, required
+from ledger.kernel.state import State, Subject
 from ledger.kernel.text import Words, joined, one_line, quoted, some
 from ledger.service.extension_types import LISTED, Part, Section, titled
 from ledger.storage.replica import clock
@@ -87,8 +87,7 @@ def _overdue(state: State, only: str | None) -> Section:
 
 
 def _stale(state: State, only: str | None) -> Section:
-    every = {name: required(state, f"task/{name}").fields for name in model.stale_names(state)}
-    stale = {name: f["status"] for name, f in every.items() if only in (None, f.get("project"))}
+    stale = {t.name: t.status for t in model.stale_tasks(state) if only in (None, t.project)}
     told = [
         name if status == model.TODO else joined("", [f"{name} (", Words(status), ")"])
         for name, status in stale.items()
@@ -128,7 +127,7 @@ def _current_task(state: State, seat: str) -> Part:
         "Due": held.due and not held.finished and clock.local(held.due, "minutes"),
         "Project": held.project,
         "Subtask of": held.parent,
-        "Subtasks": progress and "{done} of {total} done".format_map(progress),
+        "Subtasks": progress and progress_in_words(progress),
         f"Goal {held.goal}": goal and goal.fields["title"],
         "The goal is met when": goal and "; ".join(goal.fields.get("criteria", ())),
         "Evidence": ", ".join(f"ledger record get {each[7:19]}" for each in held.evidence),

@@ -30,7 +30,7 @@ def current_tasks(state: State) -> dict[str, JsonObject]:
     latest = {
         seat: task for seat in state.tags(model.OWNED) if (task := model.current(state, seat))
     }
-    busy = set(state.tags(model.held_by("")))
+    busy = set(model.holders(state))
     idle = sorted(latest.keys() - busy, key=lambda seat: (latest[seat].seq, seat))
     seats = sorted(busy.union(idle[-limits.FINISHED_ROWS :]))
     return {seat: _current_task(seat, Task.of(latest[seat]), state) for seat in seats}

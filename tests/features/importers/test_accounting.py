@@ -113,7 +113,8 @@ def test_side_files_never_push_curated_memory_out(world, amai):
 
 
 def test_a_started_task_that_nobody_holds_is_offered(world, ledger):
-    ledger("import state", save(world.folder / "plan.csv", "id,title,status\na,A,in progress"))
+    ledger("import state", save(world.folder / "plan.csv", "id,status\na,in progress\nb,review"))
+    assert "\n  b waits for review" in ledger("status").out
     assert ledger.json("task next --claim", actor="bo")["task"]["owner"] == "bo"
 
 

@@ -108,6 +108,11 @@ def test_a_change_meanwhile_is_refused_with_both_values_and_keeps_what_was_typed
     assert ledger.fields("goal/launch")["criteria"] == ["a", "b"]
     go(page, "task/cert")
     expect(page.locator(".card .marks").first).to_contain_text("blockedstale")
+    ledger("goal close launch --expect any --why shipped")
+    go(page, "goal/launch")
+    expect(card(page, "周一上线").get_by_role("button")).to_have_text(["Reopen"])
+    answer(page, "周一上线", "Reopen", why="not yet")
+    assert ledger.fields("goal/launch")["status"] == "open"
 
 
 def test_by_keyboard_alone_in_chinese_and_a_double_press_writes_once(ledger, console):
