@@ -82,7 +82,8 @@ def test_links_search_and_history(ledger, either, skew):
     )
 
 
-def test_a_long_chain_is_drawn_whole_and_nodes_never_overlap(ledger, board):
+def test_a_long_chain_is_drawn_whole_and_nodes_never_overlap(ledger, board, monkeypatch):
+    monkeypatch.setattr(building, "SUBJECTS_CHARACTERS", 0)  # No task's own page is opened.
     ledger.submit(
         *(
             intent("task.add", f"task/t{n}", {"title": f"T{n}", "after": after})

@@ -165,10 +165,11 @@ def test_by_keyboard_alone_in_chinese_and_a_double_press_writes_once(ledger, con
 )
 def test_every_page_fits_and_has_no_serious_axe_finding(ledger, console, options):
     busy_day(ledger)("task drop deploy --why no")
-    page, axe = console(ledger, **options), Axe()
+    page = console(ledger, **options)
+    page.evaluate(Axe().axe_script)  # Once, where `Axe.run` would load it for every page.
 
     def check(name):
-        found = axe.run(page).response["violations"]
+        found = page.evaluate("axe.run({resultTypes: ['violations']}).then(r => r.violations)")
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
         assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], name
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
