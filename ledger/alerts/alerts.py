@@ -9,6 +9,7 @@ an alert may come twice, and is never dropped.
 """
 
 import os
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
     from apprise import Apprise
 
 CONSOLE = "console.json"
+_HUNG = "alerts-hung.json"
 _SEND_SECONDS = 20
+_PAUSE_SECONDS = 300
 _REMEMBERED = 2000
 _SILENT_SECONDS = 86400
 
@@ -68,6 +71,7 @@ def configure(replica: Replica, **changes: Json) -> None:
     """Change some fields of the `Settings`."""
     path = replica.local / remote_state.ALERTS
     files.write_json(path, files.read_json(path) | changes, 0o600, flush=True)
+    (replica.local / _HUNG).unlink(missing_ok=True)
 
 
 def addresses(words: Sequence[str]) -> JsonObject:
@@ -112,7 +116,7 @@ def condition(
             return
         if problem and not own and _is_told_elsewhere(replica, name, _SILENT_SECONDS):
             return
-        if not send(replica, problem or recovery):
+        if not _send_unless_paused(replica, problem or recovery):
             return
         if problem:
             said[name] = True
@@ -140,7 +144,7 @@ def once_each(
     with _announced(replica) as said:
         unsaid = [key for key in keys if f"once:{key}" not in said]
         new = [key for key in unsaid if own or not _is_told_elsewhere(replica, f"once:{key}")]
-        if new and not send(replica, text_for(new)):
+        if new and not _send_unless_paused(replica, text_for(new)):
             return
         said |= {f"once:{key}": True for key in unsaid}
         for old in [name for name in said if name.startswith("once:")][:-_REMEMBERED]:
@@ -172,6 +176,17 @@ def _announced(replica: Replica) -> Iterator[JsonObject]:
         yield said
         if said != before:
             files.write_json(path, said)
+
+
+def _send_unless_paused(replica: Replica, words: str) -> bool:
+    """Alerts go out after writes, so a route that hangs must not hold up every one of those."""
+    began = time.time()
+    if 0 <= began - files.read_json(replica.local / _HUNG).get("at", 0) < _PAUSE_SECONDS:
+        return False
+    is_sent = send(replica, words)
+    if not is_sent and time.time() - began > _SEND_SECONDS / 4:
+        files.write_json(replica.local / _HUNG, {"at": time.time()})
+    return is_sent
 
 
 def send(replica: Replica, words: str) -> bool:

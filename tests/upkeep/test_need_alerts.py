@@ -139,3 +139,16 @@ def test_an_approval_that_the_operator_has_granted_no_longer_needs_them(ledger):
     ledger("approval grant wipe")
     assert ledger.json("status")["needs"] == []
     assert len(ledger.json("status", actor="lead")["needs"]) == 1
+
+
+def test_a_route_that_hangs_holds_up_one_write_and_is_tried_again_later(world, monkeypatch, later):
+    monkeypatch.setattr("ledger.alerts.alerts._SEND_SECONDS", 0.2)
+    _, clone = world.fleet(0)
+    tries = world.folder / "tries"
+    clone("alert set --command", f"echo >> {tries}; exec sleep 5")
+    clone("approval ask wipe Wipe?", actor="amai")
+    clone("fact set a 1")
+    assert tries.read_text() == "\n"
+    later(301)
+    clone("fact set b 1")
+    assert tries.read_text() == "\n\n"
