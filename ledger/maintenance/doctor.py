@@ -24,7 +24,17 @@ from ledger.storage.replica.catch_up import COMMIT_LOCK
 from ledger.storage.replica.outbox import Outbox, describe_damage
 from ledger.storage.replica.paths import ClonePaths
 from ledger.storage.replica.replica import Replica
-from ledger.sync import clocks, connection, inbox, mode, overruled, remote, remote_state, roster
+from ledger.sync import (
+    clocks,
+    connection,
+    inbox,
+    mode,
+    overruled,
+    reading,
+    remote,
+    remote_state,
+    roster,
+)
 from ledger.sync.dead_locks import NETWORK_DISKS, file_system, mounts, ref_locks
 from ledger.sync.remote_state import SYNC_LOCK, WATCH_LOCK
 
@@ -148,6 +158,9 @@ def _fleet(replica: Replica) -> Iterator[Diagnosis]:
             yield Diagnosis("rate-limit", paused.cause, fix)
         else:
             yield Diagnosis("refused", paused.cause, "mend that on the hub, and then: ledger sync")
+    elif not diverged and (outage := reading.outage(replica)):
+        cause = outage["cause"].partition("\n")[0].rstrip(".")
+        yield Diagnosis("outage", f"unconfirmed since {outage['since']}: {cause}", "ledger sync")
     if (oldest := Outbox(replica.local).added_at(first=True)) and time.time() - oldest > 600:
         problem = f"a write has waited in the outbox for {moments.span(time.time() - oldest)}"
         yield Diagnosis("queued", problem, "ledger sync says why, and ledger outbox list what")

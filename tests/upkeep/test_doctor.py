@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ledger.sync.dead_locks import file_system
-from tests.harness import eventually
+from tests.harness import eventually, queued
 
 
 def problems(clone):
@@ -121,3 +121,11 @@ def test_a_slow_push_is_not_blamed_on_the_network(world):
     hub.sh("printf '#!/bin/sh\\nsleep 60' > hooks/pre-receive; chmod +x hooks/pre-receive")
     ledger("fact set a 1")
     assert ledger.json("sync --timeout 1s", exits=4)["code"] == "remote-slow"
+
+
+def test_a_hub_that_is_away(world):
+    _, clone = world.fleet(0)
+    queued(clone, "hold set freeze --why outage")
+    assert problems(clone)["outage"]["fix"] == "ledger sync"
+    clone("sync")
+    assert problems(clone) == {}
