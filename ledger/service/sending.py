@@ -112,10 +112,13 @@ class Sending:
     ) -> list[Result]:
         if not submission.awaited:
             return []
-        self.has_asked_hub = True
-        results = submission.wait(self._seconds_left())
-        if any(result.status == QUEUED for result in results):
-            pending_replies.leave_unanswered(self._replica, actor, command(), submission.awaited)
+        self.has_asked_hub, results = True, []
+        try:
+            results = submission.wait(self._seconds_left())
+        finally:  # After Ctrl-C, the intents are queued just as after exit 4.
+            if not results or any(result.status == QUEUED for result in results):
+                ids = submission.awaited
+                pending_replies.leave_unanswered(self._replica, actor, command(), ids)
         return results
 
     def _repeated(self, actor: str, command: Callable[[], str]) -> list[Result] | None:

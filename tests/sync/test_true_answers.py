@@ -314,3 +314,11 @@ def test_a_push_to_another_hub_of_the_same_name_keeps_no_dead_lock(world):
         waiting = ["git", f"--git-dir={hub.path}", "update-ref", "--stdin"]
         with subprocess.Popen(waiting, stdin=subprocess.PIPE):
             assert dead_locks.clear(ours.path, [lock]) == is_cleared
+
+
+def test_a_command_that_is_interrupted_while_it_waits_is_known_when_repeated(world):
+    _, clone = world.fleet(0)
+    with mock.patch.object(Remote, "push_each", side_effect=KeyboardInterrupt):
+        clone("message send bo hello", exits=130)
+    clone("message send bo hello")
+    assert kinds(clone, "message.send") == ["accepted"]
