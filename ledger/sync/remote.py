@@ -27,7 +27,6 @@ _FIT = "remotes.json"
 """The address at which each remote was last found fit."""
 _SHELLS = "shells.json"
 """Whether the ssh account at each address runs git with the settings that a push gives it."""
-_ASKING_SECONDS = 3
 _PRUNED = (
     r"(bad|missing)( \w+)? object ('?[0-9a-f]{40}|refs/remotes/)"
     r"|(Could not|unable to) read (tree )?\(?[0-9a-f]{40}"
@@ -271,11 +270,13 @@ class Remote:
         is_ssh = re.match(r"ssh://|[^/]+:(?!//)", self.url)
         if not is_ssh or self.url in (noted := files.read_json(self._paths.local / _SHELLS)):
             return
-        noted[self.url] = False
-        with suppress(GitFailed):  # Given nothing to receive, it only lists its refs.
-            question = ("ls-remote", f"--upload-pack={_receiver(FLUSHING)}", "--", self.name, MAIN)
-            self._git.run(*question, timeout=_ASKING_SECONDS)
+        try:  # Given nothing to receive, it only lists its refs.
+            self._run("ls-remote", f"--upload-pack={_receiver(FLUSHING)}", "--", self.name, MAIN)
             noted[self.url] = True
+        except TimedOut as error:
+            raise self._unreachable(error) from None
+        except GitFailed:
+            noted[self.url] = False
         with suppress(OSError):
             files.write_json(self._paths.local / _SHELLS, noted)
 
