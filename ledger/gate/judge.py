@@ -88,11 +88,14 @@ class _Call:
         """The snapshot, made again unless it holds. Failing that, the last that there was."""
         self.snapshot = self.snapshot or snapshots.load(self._caller)
         if self._is_open and not (self.snapshot and self.snapshot.holds()):
-            from ledger.gate import standing
-
-            made = self.attempt(lambda: standing.snapshot(self._caller, self._faults), None)
+            made = self.attempt(self._made_anew, None)
             self.snapshot, self._is_open = made or self.snapshot, made is not None
         return self.snapshot
+
+    def _made_anew(self) -> Snapshot:
+        from ledger.gate import standing
+
+        return standing.snapshot(self._caller, self._faults)
 
     def note_presence(self, ruling: Ruling | None) -> None:
         """Without a ruling, the call only shows that the seat is alive."""
@@ -199,11 +202,15 @@ class _Call:
     def decision(self, ruling: Ruling) -> Decision:
         if not (ruling.denials or ruling.notes or self._faults):
             return Decision()
-        from ledger.gate import standing, wording
+        snapshot, causes = self.snapshot, [*ruling.denials, *ruling.notes]
+        try:
+            from ledger.gate import standing, wording
 
-        snapshot = self.snapshot
-        if snapshot and self._is_open and wording.tells_news(ruling):
-            with suppress(Exception):  # It is then only told again.
-                standing.note_told(self._caller, snapshot.last_news)
-        text, warning = wording.of(ruling, snapshot, list(dict.fromkeys(self._faults)))
+            text, warning = wording.of(ruling, snapshot, list(dict.fromkeys(self._faults)))
+            if snapshot and self._is_open and any(each.kind == NEWS for each in causes):
+                with suppress(Exception):  # It is then only told again.
+                    standing.note_told(self._caller, snapshot.last_news)
+        except Exception as error:
+            about = ", ".join(f"{each.subject} ({each.kind})" for each in causes[:10])
+            text = warning = f"The gate cannot word its ruling on {about}: {error}"
         return Decision(bool(ruling.denials), text, warning, ruling)

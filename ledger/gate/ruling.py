@@ -36,6 +36,8 @@ class Action(NamedTuple):
     """The first word of each ledger command in it, or the name of the ledger's tool."""
     faults: Sequence[str] = ()
     """What could not be read of it."""
+    is_unknown: bool = False
+    """Nothing could be read of it, so it may be the very command that ends a denial."""
 
 
 class Cause(NamedTuple):
@@ -95,6 +97,8 @@ class Ruling(NamedTuple):
 def rule(action: Action, standing: Standing, evidence: Evidence) -> Ruling:
     if action.is_harmless:
         return Ruling()
+    if action.is_unknown:
+        return Ruling(standing.stops)
     denials: list[Cause] = []
     notes: list[Cause] = []
 

@@ -1,6 +1,7 @@
 """How a session stands with the ledger: everything for the ruling that only the log can say."""
 
 import os
+import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -97,7 +98,13 @@ def _of_session(
     def look(unread: Unread) -> tuple[list[Item], str | None, str | None]:
         return unread.items(), unread.outage_told(), unread.fault
 
-    items, outage, fault = consult(replica, state, context, look)
+    try:
+        items, outage, fault = consult(replica, state, context, look)
+    except sqlite3.Error:  # That is the ledger's index, which its own reader mends.
+        raise
+    except Exception as error:
+        faults.append(f"its news cannot be worked out: {error}")
+        return Standing(context.seat), []
     faults.extend(filter(None, [fault]))
     presence.note_news(str(replica.local), context.seat, subjects_of(items), {})
     numbers = [

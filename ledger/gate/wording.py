@@ -30,10 +30,6 @@ ROOM_BYTES = 9000
 _MOST_OF_A_KIND = 4
 
 
-def tells_news(ruling: Ruling) -> bool:
-    return any(each.kind == NEWS for each in (*ruling.denials, *ruling.notes))
-
-
 def of(ruling: Ruling, snapshot: Snapshot | None, faults: Sequence[str]) -> tuple[str, str]:
     """What the model is told, and the part of it that the person is told too."""
     said = _Wording(snapshot)

@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 
 from ledger.features.facts import values
-from ledger.gate import contexts
+from ledger.gate import contexts, events, wording
 from tests.gate.scenes import Session, act, at_work, move, news, wired, write
 from tests.harness import process
 
@@ -96,6 +96,48 @@ def test_an_odd_path_lifts_nothing_and_is_told(ledger, session, path):
     told = write(ledger, path, "x", seat="cy", exits=0).json
     assert "no file can be called" in told["systemMessage"]
     assert "no file can be called" in told["hookSpecificOutput"]["additionalContext"]
+
+
+def test_a_call_whose_input_makes_no_sense_is_judged_by_its_text(ledger):
+    move(at_work(ledger))
+    denial = write(ledger, "~a\0b", "db-1", exits=2).err
+    assert all(part in denial for part in ("is stale", "It names", "did not check all"))
+    assert "is stale" in act(ledger, None, tool="mcp__ci__deploy", exits=2).err
+    assert act(ledger, None, tool="mcp__ledger__news", exits=0).said == ""
+
+
+def test_a_call_that_cannot_be_read_is_denied_only_to_a_seat_that_is_to_stay_stopped(ledger):
+    def hook(given, exits):
+        return ledger("guard agent", actor="bo", stdin=given, exits=exits).said
+
+    move(at_work(ledger))
+    unreadable = ("", "{", "[" * 100_000, "[]", '{"tool_name": "Bash"}')
+    for given in unreadable:  # It may be the replan that would end the denial.
+        assert "did not check" in json.loads(hook(given, 0).splitlines()[0])["systemMessage"]
+    ledger("hold set freeze --why wait")
+    for given in unreadable:
+        assert "hold/freeze" in (said := hook(given, 2)) and "did not check" in said
+    for name in ("Stop", "UserPromptSubmit"):  # A denial would loop, or erase the prompt.
+        hook(f'{{"hook_event_name": "{name}", ', 0)
+
+
+@pytest.mark.parametrize("broken", [(events, "of"), (wording, "of")])
+def test_a_bug_in_the_gate_lifts_no_hold(ledger, monkeypatch, broken):
+    ledger("message send bo hello")
+    ledger("hold set freeze --why wait")
+    monkeypatch.setattr(*broken, lambda *_: 1 / 0)
+    denial = act(ledger, exits=2).err
+    assert "hold/freeze" in denial and "division by zero" in denial
+
+
+def test_a_working_folder_that_is_gone_lifts_nothing(ledger, tmp_path, monkeypatch):
+    move(at_work(ledger))
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    assert "is stale" in act(ledger, exits=2).err
+    act(ledger, "ledger news", exits=0)
+    monkeypatch.chdir(tmp_path)
 
 
 def test_a_missing_ledger_keeps_the_last_denial_and_is_told(ledger):

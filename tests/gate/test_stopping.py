@@ -89,6 +89,7 @@ ledger note "$(date): moved off db-1" >/dev/null
 ledger task show "$TASK"
 grep -rn db-1 . | sort -u | head
 git -C app --no-pager log -S db-1 --oneline && git status
+git grep -w run; git log -S foreach
 find . -name '*.env' | xargs grep -l db-1
 sed -n 1,20p .env; awk -F= '$2 > 3 {print $1}' .env
 for f in *.yml; do cat "$f"; done
@@ -134,6 +135,7 @@ git push
 git branch -D old
 git -c core.pager=./deploy log
 git diff --output=app.py
+git grep -O./deploy x
 DB_HOST=db-2
 """
 
@@ -168,6 +170,10 @@ def test_a_replaced_value_is_denied_however_it_was_learnt(ledger, tmp_path):
     act(ledger, patch.format("x"), tool="apply_patch", exits=0)
     act(ledger, patch.format("db-1.internal"), tool="apply_patch", exits=2)
     act(ledger, {"command": "./go", "description": "off db-1.internal"}, exits=0)
+    for beside in ({"env": {"HOST": "db-1.internal"}}, {"workdir": "/mnt/db-1.internal"}):
+        act(ledger, {"command": "./go"} | beside, tool="exec", exits=2)
+        act(ledger, {"command": "ls"} | beside, tool="exec", exits=0)
+    act(ledger, {"instruction": "Empty db-1.internal"}, tool="mcp__agent__ask", exits=2)
     move(ledger, "db-1.internal")
     assert act(ledger, "psql -h db-1.internal", exits=0).said == ""
     ledger("fact unset db.host --expect any --why gone")

@@ -11,10 +11,13 @@ from ledger.frontends.hosts.host import Event, Host
 from ledger.gate.ruling import Action
 from ledger.kernel.light_typing import Any
 
+FAULT = "ledger_fault"
+"""The key under which an event says why the rest of it could not be read."""
+_NO_CALL = "it reads tool_name and tool_input, as JSON, from standard input"
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "file")
 _OUTPUT_KEYS = ("output_path", "outputPath", "output_file", "out_dir", "save_path", "destination")
 _FOLDER_KEYS = ("workdir", "dir_path", "directory", "cwd")
-_OLD_TEXT_KEYS = ("old_string", "old_text", "oldText", "old_str", "instruction")
+_OLD_TEXT_KEYS = ("old_string", "old_text", "oldText", "old_str")
 _WRITING_WORDS = ("write", "edit", "create", "move", "rename", "delete", "patch", "replace", "save")
 _ONLY_LOOKING = ("list", "poll", "log", "wait", "kill")
 """The `action`s of a tool for background processes that send them nothing."""
@@ -25,27 +28,42 @@ _LONGEST_PATH_BYTES, _LONGEST_NAME_BYTES, _DEEPEST_PATH = 4096, 255, 256
 
 
 def action(event: Event, host: Host) -> Action:
-    if (given := event.get("tool_input")) is None or "tool_name" not in event:
-        raise ValueError("its input has no tool_name and tool_input")
-    tool, given = str(event["tool_name"]), given if isinstance(given, dict) else {"command": given}
+    tool, given = str(event.get("tool_name") or ""), event.get("tool_input")
+    if not tool or (given is None and tool in host.shells):
+        return Action(is_unknown=True, faults=[event.get(FAULT, _NO_CALL)])
+    given = given if isinstance(given, dict) else {"command": given or ""}
     if word := _our_tool(tool, host, event):
         return Action(is_harmless=True, ledger_words=[word])
     if tool in host.harmless or (tool == "process" and given.get("action") in _ONLY_LOOKING):
         return Action(is_harmless=True)
     here = os.path.join(event["cwd"], *_texts_under(given, _FOLDER_KEYS)[:1])
+    try:
+        return _with_real_paths(_gated(tool, given, here, host))
+    except Exception as error:  # A denial is no trap here, since a plainer call can be read.
+        return _by_its_text(tool, given, host)._replace(faults=[f"its input is odd: {error!r}"])
+
+
+def _gated(tool: str, given: Event, here: str, host: Host) -> Action:
     if tool in host.shells and isinstance(given.get("command"), str):
-        return _with_real_paths(_command(given["command"], here))
+        found = _command(given["command"], here)
+        beside = {key: given[key] for key in ("env", *_FOLDER_KEYS) if key in given}
+        more = [("", "\n".join(_leaves(beside, ())))] if beside else []
+        return found._replace(texts=[*found.texts, *more])
     if tool in host.editors:
         texts = _edited(given, host.edited_file(tool, given))
         texts = [(path and _from(here, path), text) for path, text in texts]
-        return _with_real_paths(Action(texts, [path for path, _ in texts if path], only_edits=True))
+        return Action(texts, [path for path, _ in texts if path], only_edits=True)
     writes = any(word in tool.lower() for word in _WRITING_WORDS)
     keys = (*_OUTPUT_KEYS, *(*_PATH_KEYS, "source") * writes)
     written = [_from(here, path) for path in _texts_under(given, keys) if "\n" not in path]
     for command in _texts_under(given, ("command", "data") if tool == "process" else ("command",)):
         written += _command(command, here).written
+    return _by_its_text(tool, given, host)._replace(written=written)
+
+
+def _by_its_text(tool: str, given: Event, host: Host) -> Action:
     texts = [("", "\n".join(_leaves(given, _OLD_TEXT_KEYS)))]
-    return _with_real_paths(Action(texts, written, runs=tool in (*host.shells, *host.code_runners)))
+    return Action(texts, runs=tool in (*host.shells, *host.code_runners))
 
 
 def may_touch_wiring(action: Action, host: Host) -> bool:
@@ -89,7 +107,7 @@ def _texts_under(given: Event, keys: tuple[str, ...]) -> list[str]:
 
 def _edited(given: Event, path: str | None) -> list[tuple[str, str]]:
     """Each file of an edit or a patch, with its new text."""
-    text = "\n".join(_leaves(given, (*_OLD_TEXT_KEYS, *_PATH_KEYS)))
+    text = "\n".join(_leaves(given, (*_OLD_TEXT_KEYS, *_PATH_KEYS, "instruction")))
     path = path or next(iter(_texts_under(given, _PATH_KEYS)), "")
     pieces = [] if path and "patch" not in given else re.split(_PATCH_HEADER, text)[1:]
     moves = re.findall(_PATCH_MOVE, str(given["patch"])) if "patch" in given else []

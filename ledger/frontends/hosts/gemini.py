@@ -64,7 +64,7 @@ class Gemini(Host):
         return ""
 
     def passed(self, event: Event) -> None:
-        if event["tool_name"] == _INVOKE:
+        if event.get("tool_name") == _INVOKE:
             with suppress(OSError):  # Subagents that run at once count as one.
                 open(_note(event, "subagent"), "x").close()
 

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
+from contextlib import suppress
 
 from ledger.frontends.hosts import calls
 from ledger.frontends.hosts import host as hosts
@@ -20,21 +22,26 @@ if TYPE_CHECKING:
 Said = tuple[bool, str, str]
 """Whether it denies, the words for the model, and those for the person too."""
 _NOTHING = (False, "", "")
+_WHOSE_CALL = r'"(hook_event_name|session_id|agent_id|cwd)"\s*:\s*"([^"\\]*)"'
 
 
 def run(word: str, folder: str | None, actor: str | None, host_name: str | None) -> int:
-    """`guard WORD`. A failure stops nothing, and is told."""
+    """`guard WORD`. A failure that leaves nothing to rule on is told."""
     event: Event = {}
     host = hosts.named(host_name or "claude")
     try:
-        event = _event(is_needed=word == "agent")
+        event = _event()
         name = str(event.get("hook_event_name"))
         if not host_name and name in hosts.PluginHost.events:
             host = hosts.named("hermes")
         event["agent_id"] = host.subagent(event)
-        event["cwd"] = os.path.abspath(host.working_folder(event))
-        if host_name and os.path.isdir(project := host.project() or ""):
-            os.chdir(project)
+        try:
+            event["cwd"] = os.path.abspath(host.working_folder(event))
+        except FileNotFoundError:  # The host's own folder has been removed.
+            event["cwd"] = os.sep
+        if host_name and (project := host.project()):
+            with suppress(OSError):
+                os.chdir(project)
         moment = START if word == "brief" else host.events.get(name, BEFORE_TOOL)
         said = _Hook(host, event, folder, actor).at(moment)
     except Exception as error:
@@ -101,14 +108,15 @@ class _Hook:
         return Caller(*self._given, key_of(session, subagent), key_of(session), self._event["cwd"])
 
 
-def _event(*, is_needed: bool) -> Event:
+def _event() -> Event:
+    """Of input that is not JSON, only whose call it is. That never keeps a turn from ending."""
     given = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
-    if is_needed and (not given or given.isspace()):
-        raise ValueError("it reads a tool call, as JSON, from standard input")
+    text = given.decode(errors="replace").strip()
     try:
-        event = json.loads(given.decode(errors="replace").strip() or "{}")
-    except ValueError as error:
-        raise ValueError(f"its input is not JSON: {error}") from None
+        event = json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        whose = dict(reversed(re.findall(_WHOSE_CALL, text)))
+        return whose | {"stop_hook_active": True, calls.FAULT: f"its input is not JSON: {error}"}
     return event if isinstance(event, dict) else {}
 
 

@@ -9,7 +9,6 @@ from ledger.frontends.hosts.host import Host
 from ledger.gate import folders, standing
 from ledger.gate.ruling import Action
 from ledger.gate.snapshots import Caller
-from ledger.kernel.errors import LedgerError
 from ledger.service.client import Client
 from ledger.storage.replica import location
 
@@ -24,7 +23,7 @@ def objection(action: Action, host: Host, caller: Caller) -> str | None:
     if not found:
         return None
     seat, ledger = standing.seat_of(caller), "its ledger"
-    with suppress(LedgerError), closing(Client(caller.ledger, seat)) as client:
+    with suppress(Exception), closing(Client(caller.ledger, seat)) as client:
         client.agent = None
         ledger = str(client.root)
         held = client.read(lambda s: folders.live_copies(client, s, seat or ""), quietly=True)

@@ -44,7 +44,8 @@ _GIT_LISTINGS = (
     r"(?:branch|tag|remote)(?: (?:-[arvl]+|--list|--all|--show-current))*|reflog"
     r"|(?:stash|worktree) (?:list|show).*|config (?:--get\S*|--list|-l)\b.*"
 )
-_GIT_RUNS = r"--(?:exec|open-files-in-pager|output)|-[xO]|foreach$|run$"
+_GIT_RUNS_WITH = {"rebase": r"--exec|-x", "bisect": r"run$", "submodule": r"foreach$"}
+_GIT_RUNS_WITH |= dict.fromkeys(_GIT_READERS, r"--open-files-in-pager|--output(?:=|$)|-O")
 _HARMLESS_VARIABLES = ("LEDGER_SEAT=", "LEDGER_DIR=", "LANG=", "LC_ALL=", "NO_COLOR=", "TZ=")
 _LEDGER_RUNS = (
     *("run", "proposal resume", "wake run", "wake via"),
@@ -159,8 +160,8 @@ def _git_level(arguments: list[str]) -> int:
     words = list(arguments)
     while words[:1] in (["-C"], ["--no-pager"], ["-P"], ["--no-optional-locks"]):
         del words[: 2 if words[0] == "-C" else 1]
-    may_run = words[:1] in (["rebase"], ["bisect"], ["submodule"]) or _GIT_READERS & set(words[:1])
-    if may_run and any(re.match(_GIT_RUNS, word) for word in words[1:]):
+    running = words and _GIT_RUNS_WITH.get(words[0])
+    if running and any(re.match(running, word) for word in words[1:]):
         return _RUNS
     is_reader = not words or words[0] in _GIT_READERS
     return _READS if is_reader or re.fullmatch(_GIT_LISTINGS, " ".join(words)) else _GIT
