@@ -7,9 +7,9 @@ at the files that held a copy, and at those that the agent has edited.
 import fcntl
 import json
 import os
-import stat
+import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from ledger.features.facts.matching import Mention, Value
@@ -19,31 +19,46 @@ from ledger.gate.ruling import Found
 from ledger.gate.workspace import Folder, signature
 from ledger.kernel.light_typing import Any
 
-LARGEST_FILE_BYTES = 2_000_000
+Tell = Callable[[str], None]
+"""Takes a sentence on what was not searched."""
+_LARGEST_MEGABYTES = 20
+_FIRST_BYTES = 8000
+_SECONDS = 10
+"""A host that tires of waiting for the hook lets the action pass in silence."""
 _MOST_CLEAN_FILES = 200
 
 
-def in_file(path: str, values: Values) -> list[tuple[Mention, bool]]:
+def in_file(path: str, values: Values, tell: Tell) -> list[tuple[Mention, bool]]:
     """Each line that holds a replaced value, and whether it is only a comment."""
     try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE_BYTES:
+        if not os.path.isfile(path):
             return []
         with open(path, "rb") as file:
-            content = file.read()
-    except (OSError, ValueError):  # What the hook cannot read, the agent's programs cannot either.
+            if b"\0" in _as_utf8(start := file.read(_FIRST_BYTES)):
+                return []
+            if os.path.getsize(path) > _LARGEST_MEGABYTES * 1_000_000:
+                tell(f"{path} is over {_LARGEST_MEGABYTES} MB, and was not searched for copies")
+                return []
+            content = start + file.read()
+    except OSError:  # What the hook cannot read, the agent's programs cannot either.
         return []
     return in_text(path, content, values)
 
 
+def _as_utf8(content: bytes) -> bytes:
+    is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return content.decode("utf-16", "replace").encode() if is_utf16 else content
+
+
 def in_text(path: str, content: bytes, values: Values) -> list[tuple[Mention, bool]]:
-    found = [] if b"\0" in content[:8000] else values.mentions(content, by_line=True)
+    content = _as_utf8(content)
+    found = [] if b"\0" in content[:_FIRST_BYTES] else values.mentions(content, by_line=True)
     lines = content.split(b"\n") if found else []
     found.sort(key=lambda each: each.line)
     return [(m, workspace.is_comment(path, lines[m.line - 1], m.value.text)) for m in found]
 
 
-def in_files(folder: Folder, paths: Iterable[str], values: Values) -> list[Found]:
+def in_files(folder: Folder, paths: Iterable[str], values: Values, tell: Tell) -> list[Found]:
     """The copies that steer something, in those of `paths` that belong to the folder.
 
     A copy is where a link leads, since that is what an edit writes and an allowance names.
@@ -53,7 +68,7 @@ def in_files(folder: Folder, paths: Iterable[str], values: Values) -> list[Found
         Found(os.path.realpath(path), mention)
         for path in paths
         if path in linked or (folder.holds(path) and workspace.is_live(folder.short(path)))
-        for mention, is_comment in in_file(path, values)
+        for mention, is_comment in in_file(path, values, tell)
         if not is_comment and mention.value.seq > folder.wired_at
     ]
 
@@ -63,37 +78,53 @@ def _environments(folder: Folder) -> set[str]:
     return {f"{folder.path}/{name}" for name in (".env", ".env.local", ".envrc")}
 
 
-def in_folder(folder: Folder, values: Values, local: str) -> list[Found]:
+def in_folder(folder: Folder, values: Values, local: str, tell: Tell) -> list[Found]:
     """The copies that steer something. It searches only as much as it must."""
     if values.last_replaced <= folder.wired_at:
         return []
     with _Watch(folder, local) as watch:
         files: dict[str, Any] = watch.setdefault("files", {})
-        is_changed = watch.get("changed") != values.changed
-        heads = watch.get("heads", {})
-        if is_changed or any(signature(path) != was for path, was in heads.items()):
-            from ledger.gate.search import Search
-
-            search = Search(folder, watch.get("commits", {}))
-            is_same_log = watch.get("changed", "").split()[:1] == values.changed.split()[:1]
-            since = watch.get("seq", 0) if is_same_log else 0
-            suspects = search.suspects(values.replaced_after(max(since, folder.wired_at)))
-            watch.update(changed=values.changed, seq=values.last_replaced)
-            watch.update(heads=search.heads, commits=search.commits)
-            for path in files.keys() | suspects:
-                checked = [signature(path), in_files(folder, [path], values)]
-                if checked[1] or path in files:
-                    files[path] = checked
+        has_moved = any(signature(path) != was for path, was in watch.get("heads", {}).items())
+        if has_moved or watch.get("changed") != values.changed:
+            _search(folder, values, watch, tell)
         files.update({path: [None, []] for path in _environments(folder) - files.keys()})
         for path, (was, _) in files.items():
             if (now := signature(path)) != was:
-                files[path] = [now, in_files(folder, [path], values)]
+                files[path] = [now, in_files(folder, [path], values, tell)]
         found = (
             Found(real, Mention(Value(*mention[0]), *mention[1:]))
             for path in sorted(files)
             for real, mention in files[path][1]
         )
         return list(dict.fromkeys(found))
+
+
+def _search(folder: Folder, values: Values, watch: "_Watch", tell: Tell) -> None:
+    """Add the files that hold a copy to the watched ones, and have those read again."""
+    from ledger.gate.search import Search
+
+    files, search = watch["files"], Search(folder, watch.get("commits", {}))
+    files.update({path: [None, []] for path in files})
+    is_same_log = watch.get("changed", "").split()[:1] == values.changed.split()[:1]
+    texts = values.replaced_after(max(watch.get("seq", 0) * is_same_log, folder.wired_at))
+    try:
+        suspects = search.suspects(texts) - files.keys()
+    except Exception as error:  # The known copies still count, and the next call tries again.
+        tell(str(error))
+        return
+    skipped, ends = list[str](), time.monotonic() + _SECONDS
+    for path in sorted(suspects, key=lambda each: os.path.isfile(each) and os.path.getsize(each)):
+        if time.monotonic() > ends:
+            skipped.append(f"{path} and larger files were not searched for copies, to save time")
+            break
+        was = signature(path)
+        if found := in_files(folder, [path], values, skipped.append):
+            files[path] = [was, found]
+    for each in skipped:
+        if texts or each not in watch.get("skipped", ()):  # Not again after each commit.
+            tell(each)
+    watch.update(changed=values.changed, seq=values.last_replaced, skipped=skipped)
+    watch.update(heads=search.heads, commits=search.commits)
 
 
 def note_edits(folder: Folder, paths: Iterable[str], values: Values, local: str) -> None:

@@ -75,12 +75,8 @@ def live_copies(
     if not (folders := of(paths, state, seat, os.curdir if is_here else None)):
         return []
     own = standing_of(paths, state, seat, folders)
-    with closing(Values.up_to(state, str(paths.local))) as values:
-        try:
-            found = [c for f in folders for c in copies.in_folder(f, values, str(paths.local))]
-        except LedgerError as error:
-            client.notice_once(error.message)
-            return []
+    with closing(Values.up_to(state, local := str(paths.local))) as values:
+        found = [c for f in folders for c in copies.in_folder(f, values, local, client.notice_once)]
     return [(place_of(each, folders), each) for each in found if ruling.is_live(each, own)]
 
 

@@ -186,16 +186,17 @@ class _Call:
             mentions = values.mentions(content, alone=snapshot.standing.unread_numbers)
             named += (Found(path, mention) for mention in mentions)
             unconfirmed += values.standing_in(content) if evidence.outage else []
-        found: list[Found] = []
+        found, tell = list[Found](), self._faults.append
         for folder in snapshot.folders:
-            found += copies.in_files(folder, action.written, values)
             try:
-                found += copies.in_folder(folder, values, snapshot.local) if action.runs else []
+                found += copies.in_files(folder, action.written, values, tell)
+                if action.runs:
+                    found += copies.in_folder(folder, values, snapshot.local, tell)
                 copies.note_edits(folder, action.written, values, snapshot.local)
             except sqlite3.Error:
                 raise
             except Exception as error:
-                self._faults.append(str(error))
+                tell(str(error))
         distinct = list(dict.fromkeys(found))
         return evidence._replace(named=named, copies=distinct, unconfirmed=unconfirmed)
 

@@ -36,18 +36,18 @@ def copies_in(client: Client, top: str, staged: bool) -> list[JsonObject]:
         folder = wired[0] if wired else Folder(top, 0)
         standing = folders.standing_of(client.replica, state, seat, [folder])
         with closing(Values.up_to(state, str(client.local))) as values:
-            lines = _added(top, values) if staged else _present(folder, top, values)
+            lines = _added(top, values) if staged else _present(folder, top, values, client.notice)
             judged = folder._replace(wired_at=0) if staged else folder
             return [_row(Found(p, m), comment, judged, top, standing) for p, m, comment in lines]
 
     return sorted(client.read(look), key=lambda row: (not row["live"], row["file"], row["line"]))
 
 
-def _present(folder: Folder, top: str, values: Values) -> _Lines:
+def _present(folder: Folder, top: str, values: Values, tell: copies.Tell) -> _Lines:
     searched = folder if folder.path == top else Folder(top, 0)
     if texts := values.replaced_after(0):
         for path in Search(searched, {}).suspects(texts):
-            yield from ((path, *each) for each in copies.in_file(path, values))
+            yield from ((path, *each) for each in copies.in_file(path, values, tell))
 
 
 def _added(top: str, values: Values) -> _Lines:

@@ -1,6 +1,7 @@
 """Which files of a folder may hold a value. git searches those that it tracks, being the faster."""
 
 import os
+import re
 import subprocess
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -13,6 +14,8 @@ from ledger.storage.replica import location
 
 _MOST_PATTERNS = 32
 """git tries each pattern in turn. Past this, reading every file once is quicker."""
+_UTF16 = os.fsdecode(b"\xff")
+"""A byte of its mark, which no UTF-8 text has."""
 _MOST_LOOSE_FILES = 100_000
 _SECONDS = 20
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", ".")
@@ -35,10 +38,10 @@ class Search:
         """The signature of each file that changes when a HEAD moves."""
         self._loose = 0
 
-    def suspects(self, texts: Collection[str] | None) -> set[str]:
-        """The files that hold one of `texts`, or may have changed since. With None, all files."""
-        is_few = texts is not None and len(texts) <= _MOST_PATTERNS
-        patterns = [text.partition("\n")[0] for text in texts or ()] if is_few else None
+    def suspects(self, texts: Collection[str]) -> set[str]:
+        """The files that hold one of `texts`, or may have changed since."""
+        is_few = len(texts) <= _MOST_PATTERNS
+        patterns = [re.split("[\n\0]", text)[0] for text in texts] if is_few else None
         found = set(self._below(self._folder.path, patterns, may_be_tracked=True))
         for place in self._folder.memories:
             is_folder = os.path.isdir(place)
@@ -75,11 +78,11 @@ class Search:
         places = _start(top, "rev-parse", *asked, "HEAD", "--symbolic-full-name", "HEAD")
         submodules = os.path.exists(f"{top}/.gitmodules")
         recursing = ("--recurse-submodules",) * submodules
-        listing = ("ls-files", "-z", *recursing)
-        wanted = [word for each in patterns or () for word in ("-e", each)]
-        grep = ("grep", "-lzIFi", "--no-color", "--no-full-name", *recursing, *wanted)
-        search = _start(top, *(listing if patterns is None else grep)) if patterns != [] else None
-        names, rows = _names(search) or set(), _names(status)
+        wanted = [word for each in (*(patterns or ()), _UTF16) for word in ("-e", each)]
+        grep = ("grep", "-lzFi", "--no-color", "--no-full-name", *recursing, *wanted)
+        search = _start(top, *grep) if patterns else None
+        tracked = _names(_start(top, "ls-files", "-vz", *recursing)) or set()
+        names, rows = set[str]() if patterns == [] else _names(search), _names(status)
         git_dir, common, prefix, commit, branch = [*_output(places).split("\n"), *[""] * 4][:5]
         if rows is None or any(row[:2] == "!!" and prefix.startswith(row[3:]) for row in rows):
             return None
@@ -90,11 +93,16 @@ class Search:
         ):
             self.heads[path] = signature(path)
         self.commits[top] = commit
-        if (before := self._searched_at.get(top, None if self._searched_at else commit)) != commit:
-            moved = before and _names(
-                _start(top, "diff", "-z", "--name-only", "--relative", before)
-            )
-            names |= moved if isinstance(moved, set) else _names(_start(top, *listing)) or set()
+        before = self._searched_at.get(top, None if self._searched_at else commit)
+        diff = ("diff", "-z", "--name-only", "--relative")
+        moved = (
+            set() if before == commit else _names(_start(top, *diff, before) if before else None)
+        )
+        if names is None or moved is None:
+            names = {each[2:] for each in tracked}
+        else:  # git does not look at a file that is marked assume-unchanged or skip-worktree.
+            unseen = (each[2:] for each in tracked if each[0] != "H")
+            names |= moved | {each for each in unseen if os.path.lexists(f"{top}/{each}")}
         for row in rows:
             name = row[3:].removeprefix(prefix)
             names.update(_not_ignored(top, name) if row[:2] == "!!" else [name])

@@ -1,10 +1,12 @@
 """A replaced value that lives on in a seat's files stops its commands, and is named."""
 
+import os
 import shutil
 
 import pytest
 import ruamel.yaml
 
+from ledger.gate import copies, search
 from tests.gate.scenes import act, at_work, move, news, wired, write
 from tests.harness import PROJECT, Repo, cut_off, process, settle
 
@@ -63,6 +65,46 @@ def test_which_files_hold_a_live_copy(ledger, code, kept):
         put(code, name, "DB=db-2")
     assert act(ledger, exits=0).said == ""
     assert not any(listed(ledger, exits=0).values())
+
+
+def test_a_copy_is_found_however_it_is_saved_or_hidden_from_git(ledger, code):
+    for name in ("assumed.yml", "skipped.yml"):
+        put(code, name, "DB=")
+    put(code, ".gitattributes", "*.conf -diff")
+    put(code, "undiffed.conf")
+    put(code, "large.json", f"{' ' * 2_100_000}\ndb-1")
+    for encoding in ("utf-16-le", "utf-16-be"):
+        (code.path / f"{encoding}.ps1").write_text("\ufeffA=1\r\nDB=db-1\r\n", encoding)
+    (code.path / "picture").write_bytes(b"\xff\0 db-1")
+    code.sh("git add -A && git commit -qm more && git update-index --skip-worktree skipped.yml")
+    code.git("update-index --assume-unchanged assumed.yml")
+    for name in ("assumed.yml", "skipped.yml"):
+        put(code, name)
+    move(ledger)
+    names = ["assumed.yml", "skipped.yml", "undiffed.conf", "large.json"]
+    names += ["utf-16-le.ps1", "utf-16-be.ps1"]
+    assert listed(ledger, exits=1) == {f"{name}:2": True for name in names}
+    denial = act(ledger, exits=2).err
+    assert all(f"{name}:2" in denial for name in names)
+
+
+def test_what_is_not_searched_is_told_and_lifts_no_other_denial(ledger, code, monkeypatch):
+    put(code, "dump.sql", "x" * 9000)
+    os.truncate(code.path / "dump.sql", 30_000_000)
+    move(ledger)
+    assert "dump.sql is over 20 MB" in act(ledger, exits=0).json["systemMessage"]
+    code.git("commit -q --allow-empty -m again")
+    assert act(ledger, exits=0).said == ""
+    assert "dump.sql is over 20 MB" in ledger("guard copies").err
+    put(code, "run.sh")
+    code.git("commit -q --allow-empty -m again")
+    act(ledger, exits=2)
+    monkeypatch.setattr(copies, "_SECONDS", -1)
+    move(ledger, "db-3")
+    assert "run.sh:2" in (denial := act(ledger, exits=2).err) and "were not searched" in denial
+    monkeypatch.setattr(search, "_MOST_LOOSE_FILES", -1)
+    move(ledger, "db-4")
+    assert "run.sh:2" in (denial := act(ledger, exits=2).err) and "too many" in denial
 
 
 def test_a_copy_is_named_wherever_its_seat_or_the_operator_looks(ledger, code):
