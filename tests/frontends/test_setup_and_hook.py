@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import sys
@@ -217,6 +218,16 @@ def test_doctor_calls_each_hook_and_setup_migrates_an_older_one(ledger, code, ho
     assert findings() == []
     for text in (file.read_text(), (home / ".hermes/config.yaml").read_text()):
         assert "./check" in text and "--as bo guard agent" not in text
+
+
+def test_doctor_notices_a_host_that_skips_its_hook(ledger, code):
+    ledger("setup codex", code.path, actor="bo")
+    os.utime(code.path / ".codex/hooks.json", (0, 0))
+    ledger("brief", actor="bo")
+    said = ledger("doctor", exits=None).out
+    assert "Codex has never called its hook" in said and "/hooks" in said
+    ledger("guard agent --host codex", actor="bo", stdin=edit(code.path / "a.py"))
+    assert "never called" not in ledger("doctor", exits=None).out
 
 
 def test_a_job_gets_the_proxy_and_the_ssh_agent_from_a_private_file(ledger, home, monkeypatch):

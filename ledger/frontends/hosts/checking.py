@@ -9,12 +9,17 @@ from pathlib import Path
 from ledger.frontends.hosts import own_wiring
 from ledger.frontends.hosts.host import BEFORE_TOOL, Host, Wiring
 from ledger.frontends.hosts.wiring import installed_command
+from ledger.gate import contexts
+from ledger.gate.sessions import UNNAMED
 from ledger.kernel.errors import BadInput
 from ledger.kernel.text import one_line
 from ledger.service import installations
 from ledger.storage.replica import location
+from ledger.sync import presence
 
 _PATIENCE_SECONDS = 30
+_SETUP_SECONDS = 60
+"""`setup` itself uses the ledger under the seat's name."""
 
 
 def has_parts(host: Host, folder: Path) -> bool:
@@ -41,6 +46,17 @@ def problem(host: Host, folder: Path, wiring: Wiring) -> str | None:
         answer = one_line(said, 300) or "nothing"
         return f"its hook does not guard {wiring.seat} with this ledger. It said: {answer}"
     return None
+
+
+def is_skipped(host: Host, folder: Path, wiring: Wiring) -> bool:
+    """Whether the seat has used the ledger since it was wired, though no host ever called its hook.
+
+    A call leaves a session's context, or a ruling in the seat's presence.
+    """
+    note = presence.notes(str(wiring.local)).get(wiring.seat, {})
+    has_session = any(each.key != UNNAMED for each in contexts.live(wiring.local, wiring.seat))
+    is_used = note.get("active", 0) > host.hook_file(folder).stat().st_mtime + _SETUP_SECONDS
+    return is_used and not (has_session or "acted" in note or "denials" in note)
 
 
 def _is_switched_off(host: Host, folder: Path) -> bool:

@@ -23,9 +23,13 @@ def doctor(client: "Client") -> "Iterator[Diagnosis]":
         folder, seat = Path(path), use.get("actor", "")
         for host in setup.hosts_of(folder) if seat and folder.is_dir() else ():
             wired.add(seat)
-            if problem := checking.problem(host, folder, Wiring(client.root, seat)):
+            if problem := checking.problem(host, folder, wiring := Wiring(client.root, seat)):
                 fix = f"{ledger} setup {host.name} {shlex.quote(path)} --as {seat}"
                 yield Diagnosis("wiring", f"{host.title} in {path}: {problem}", fix)
+            elif checking.is_skipped(host, folder, wiring):
+                problem = f"{seat} uses the ledger, but {host.title} has never called its hook"
+                fix = " ".join(host.steps_left(folder, wiring)) or f"restart {host.title} in {path}"
+                yield Diagnosis("wiring", f"{problem}: nothing gates it", fix, advisory=True)
     here = machine.on_machine(client.machine)
     for seat in client.read(lambda state: list(state.tagged(here)), quietly=True):
         if seat.name not in wired and not seat.fields.get("retired"):
