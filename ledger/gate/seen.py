@@ -53,7 +53,7 @@ class Seen:
             return
         if is_ahead(str(self._replica.local), state, seq, sha256):
             return
-        was_redacted = seq and state.count("redaction:made") and self._forget_withdrawn(seq)
+        was_redacted = seq and self._forget_withdrawn(seq)
         was_rewritten = bool(seq) and not state.has(seq, sha256)
         if was_rewritten:
             self._start_over()
@@ -77,14 +77,13 @@ class Seen:
 
     def _forget_withdrawn(self, seq: int) -> bool:
         """Drop what was kept of text that is redacted since `seq`. Its news is then made anew."""
-        from ledger.gate import events, rows
         from ledger.kernel.model import redaction
 
         state, db = self.state, self.db
-        rewritten = list(
-            filter(None, map(state.entry, redaction.listed(redaction.since(state, seq))))
-        )
-        for entry in rewritten:
+        rewritten = redaction.listed(redaction.since(state, seq))
+        for entry in filter(None, map(state.entry, rewritten)):
+            from ledger.gate import events, rows
+
             for event in events.of(state, entry, self.seat):
                 db.execute(
                     "UPDATE news SET row = ? WHERE subject = ? AND old IS NULL"
