@@ -28,6 +28,14 @@ def seat_of(client: Client) -> str | None:
         return None
 
 
+def ask_hub(client: Client) -> None:
+    """Before a read that must not lag. In an outage the read says so, and answers all the same."""
+    from ledger.kernel.model.policy import Policy
+    from ledger.sync import freshness
+
+    freshness.confirm(client.replica.git_dir, client.read(Policy.read, quietly=True).lease_seconds)
+
+
 def record_shown(client: Client, shown: Shown) -> None:
     """Reading a subject by name also reads the news of it, up to the version that was shown."""
     versions, printed = shown.versions, set(shown.news)
@@ -124,13 +132,9 @@ def _is_first(entry: Entry | None) -> bool:
     """Whether it gave a subject its first value, which its writer then knows."""
     from ledger.kernel.rules.decide import kind_named
 
-    kind = entry and kind_named(entry.intent.kind)
-    changes = entry.receipt.changes if entry and kind and kind.overwrites else ()
-    return (
-        any(each.version == 1 and each.subject == entry.intent.subject for each in changes)
-        if entry
-        else False
-    )
+    if not (entry and (kind := kind_named(entry.intent.kind)) and kind.overwrites):
+        return False
+    return any(c.version == 1 and c.subject == entry.intent.subject for c in entry.receipt.changes)
 
 
 def _note_write(bound: list[Subject], made: list[str], unread: Unread) -> list[JsonObject]:

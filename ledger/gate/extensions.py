@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _ROW_BYTES = 1000
 record_shown, with_news, with_marks = answers.record_shown, answers.with_news, answers.with_marks
+ask_hub = answers.ask_hub
 
 
 def id_ending(client: Client) -> str:

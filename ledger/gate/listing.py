@@ -13,13 +13,11 @@ from ledger.gate.ruling import Found, Standing
 from ledger.gate.search import Search
 from ledger.gate.workspace import Folder
 from ledger.kernel.errors import BadInput
-from ledger.kernel.model.policy import Policy
 from ledger.kernel.text import one_line
 from ledger.kernel.values import JsonObject
 from ledger.service.client import Client
 from ledger.storage.git.program import Git, GitFailed
 from ledger.storage.index.index import Index
-from ledger.sync import freshness
 
 BEFORE_WIRING = "replaced before this folder was wired"
 _Lines = Iterator[tuple[str, Mention, bool]]
@@ -28,7 +26,7 @@ _Lines = Iterator[tuple[str, Mention, bool]]
 
 def copies_in(client: Client, top: str, staged: bool) -> list[JsonObject]:
     """The live ones first. They are judged for the seat that is named, or else wired there."""
-    freshness.confirm(client.replica.git_dir, client.read(Policy.read, quietly=True).lease_seconds)
+    answers.ask_hub(client)
     seat = client.given_actor or folders.seat_at(client.replica, top) or answers.seat_of(client)
 
     def look(state: Index) -> list[JsonObject]:

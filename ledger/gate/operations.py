@@ -3,7 +3,7 @@
 import os
 
 from ledger.features.facts import doubts
-from ledger.gate import rows, unread
+from ledger.gate import answers, rows, unread
 from ledger.gate.sessions import UNNAMED
 from ledger.kernel.errors import BadInput, NotFound
 from ledger.kernel.names import name_of, subject_of
@@ -37,7 +37,7 @@ def news(client: Client, limit: int | None, peek: bool) -> Answer:
     $ ledger news --as amai
     """
     if not peek:  # A peek goes with every write's answer, and must cost it nothing.
-        _ask_hub(client)
+        answers.ask_hub(client)
     every = client.read(lambda state: unread.unread_by(client, state))
     items = every[:limit]
     found = [item.row for item in items]
@@ -49,13 +49,6 @@ def news(client: Client, limit: int | None, peek: bool) -> Answer:
         client.notice(f"{len(every) - len(found):,} more are unread. Ask again.")
     shown = None if peek else Shown({}, news=[item.key for item in items[: len(found)]])
     return Answer(found, rows.in_words(found) if found else "", shown=shown)
-
-
-def _ask_hub(client: Client) -> None:
-    from ledger.kernel.model.policy import Policy
-    from ledger.sync import freshness
-
-    freshness.confirm(client.replica.git_dir, client.read(Policy.read, quietly=True).lease_seconds)
 
 
 def _with_copies(client: Client, state: Index, found: list[JsonObject]) -> list[JsonObject]:
@@ -78,7 +71,7 @@ def fact_get(client: Client, name: str) -> Answer:
 
     $ ledger fact get db.host
     """
-    _ask_hub(client)
+    answers.ask_hub(client)
 
     def look(state: Index) -> tuple[Subject, list[doubts.Doubt]]:
         fact = doubts.successor(state, queries.existing(state, subject_of("fact", name)))

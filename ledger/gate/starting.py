@@ -8,13 +8,11 @@ from typing import Self
 from ledger.gate import answers, contexts, standing
 from ledger.gate.contexts import Context
 from ledger.gate.snapshots import Caller
-from ledger.kernel.model.policy import Policy
 from ledger.service import brief
 from ledger.service.client import Client
 from ledger.service.overview import BRIEF_CHARACTERS
 from ledger.storage.replica import agent, hub_access, location
 from ledger.storage.replica.reporter import Reporter
-from ledger.sync import freshness
 
 
 class Start(Reporter):
@@ -64,8 +62,7 @@ class Start(Reporter):
     def brief(self, *, is_read: bool) -> str:
         """Without `is_read` its news stays unread, for a host that shows it late, or not long."""
         client = self._client
-        lease = client.read(Policy.read, quietly=True).lease_seconds
-        freshness.confirm(client.replica.git_dir, lease)
+        answers.ask_hub(client)
         answer = brief.compose(client, BRIEF_CHARACTERS, self._is_new)
         if shown := answer.shown:
             answers.record_shown(client, shown if is_read else shown._replace(news=[]))

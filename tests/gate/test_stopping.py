@@ -1,9 +1,12 @@
 """Each denial of the gate, what ends it, and that nothing else does."""
 
 import json
+from contextlib import closing
 
 import pytest
 
+from ledger.frontends.mcp import tools
+from ledger.service.client import Client
 from tests.frontends.test_mcp import talk
 from tests.gate.scenes import Session, act, at_work, move, news, wired, write
 from tests.harness import LEDGER, cut_off, queued
@@ -321,7 +324,7 @@ def test_hermes_is_answered_in_its_own_shape(moved):
     assert act(moved, exits=0, hook_event_name="pre_tool_call", tool="terminal").said == ""
 
 
-def test_a_change_on_another_machine_counts_at_once(world, pinned):
+def test_a_change_on_another_machine_counts_at_once(world, pinned, tmp_path):
     _, one, two = world.fleet(pinned=pinned)
     one("fact set db.host db-1 --pushed")
     two("note here --pushed --wait 0", exits=None)
@@ -330,6 +333,13 @@ def test_a_change_on_another_machine_counts_at_once(world, pinned):
     act(two, "ping db-1", exits=0)
     move(one)
     act(two, "ping db-1", exits=2)
+    move(one, "db-3")
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/.env").write_text("DB=db-2")
+    two("guard copies", tmp_path / "app", exits=1)
+    move(one, "db-4")
+    with closing(Client(two.path, "bo")) as client:
+        assert tools.call(client, "fact_get", {"name": "db.host"})["fields"]["value"] == "db-4"
 
 
 def test_a_moved_or_retired_seat_is_stopped_even_from_mending(world, tmp_path):

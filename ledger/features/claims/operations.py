@@ -13,7 +13,7 @@ from ledger.kernel.result import Result
 from ledger.kernel.state import State
 from ledger.kernel.text import first_lines, one_line
 from ledger.kernel.values import JsonObject, present
-from ledger.service import listing
+from ledger.service import extension_points, listing
 from ledger.service.answers import Answer
 from ledger.service.client import Client
 from ledger.service.parameters import AT, DURATION, FRESH, argument, option
@@ -100,6 +100,7 @@ def claim_check(client: Client, paths: list[str], staged: bool, name: str | None
     """
     if not (paths or staged):
         raise BadInput("give paths, or --staged")
+    extension_points.gate().ask_hub(client)
     escapes, actor = client.read(rules.has_escapes, quietly=True), _actor(client)
     here, typed = from_typed(paths, name, escapes)
     live = client.read(lambda state: model.live(state, clock.now(), here.name))

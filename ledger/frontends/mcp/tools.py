@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from ledger.gate.answers import ask_hub
 from ledger.gate.rows import CAUTION
 from ledger.kernel import names
 from ledger.kernel.errors import BadInput, NotFound, did_you_mean
@@ -112,6 +113,11 @@ def _as_seen(name: str, arguments: JsonObject) -> JsonObject:
         cited = [f"{each}@{SEEN}" if "@" not in str(each) else each for each in texts]
     expect = arguments.get("expect", SEEN if (kind and kind.overwrites) else None)
     return arguments | present(cite=cited, expect=expect)
+
+
+def _fact_get(client: Client, given: JsonObject) -> Json:
+    ask_hub(client)
+    return _run(client, "show", subject=names.subject_of("fact", given["name"]))
 
 
 def _fact_set(client: Client, given: JsonObject) -> JsonObject:
@@ -248,7 +254,7 @@ TOOLS = {
         "A fact's value, such as a host or a price. From then on you are told if it changes.",
         _FACT,
         ("name",),
-        lambda client, given: _run(client, "show", subject=names.subject_of("fact", given["name"])),
+        _fact_get,
         writes=False,
     ),
     "fact_set": Tool(

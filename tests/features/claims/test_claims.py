@@ -5,7 +5,7 @@ from ruamel.yaml import YAML
 
 from ledger import Ledger
 from ledger.features.claims import paths
-from tests.harness import PROJECT, Repo, process
+from tests.harness import PROJECT, Repo, cut_off, process
 
 
 def repository(path, origin=None):
@@ -134,3 +134,13 @@ def test_without_seats_the_login_name_holds_and_checks(ledger, code):
     ledger("claim take src", actor=None)
     ledger("claim check src", actor=None)
     assert "quote the glob" in ledger("claim take", *range(201), exits=2).err
+
+
+def test_a_check_asks_the_hub_and_in_an_outage_goes_by_its_copy(world, code):
+    _, one, two = world.fleet()
+    two("claim check src", actor="bo")
+    one("claim take src", actor="amai")
+    two("claim check src", actor="bo", exits=1)
+    with cut_off(two):
+        assert "unconfirmed since" in two("claim check Makefile", actor="bo").err
+        two("claim check src", actor="bo", exits=1)
