@@ -127,6 +127,12 @@ def test_what_passes_while_a_copy_is_live(ledger, code):
     for command in ("git status && ./go", "sed -i s/db-1/db-2/ .env && ./go", "git rebase -x ./go"):
         assert "run.sh:2" in act(ledger, command, exits=2).err
     act(ledger, "rm .env run.sh && ./go", exits=0)
+    put(code, "../saved/.env", "")
+    for source in ("../saved/", "../saved/."):
+        denial = act(ledger, f"cp -R {source} . && ./go", exits=2).err
+        assert (
+            "run.sh:2" in denial.partition("Also:")[0] and ".env:2" in denial.partition("Also:")[2]
+        )
     assert write(ledger, "app.py", "print()", exits=0).said == ""
     act(ledger, {"query": "x"}, tool="mcp__db__query", exits=0)
 

@@ -155,7 +155,7 @@ def _operands(program: str, arguments: list[str], folder: str) -> list[str]:
         program, *arguments = arguments
     paths = [os.path.join(folder, word) for word in arguments if word and word[0] != "-"]
     if program in (*_WRITE_LAST, "mv") and len(paths) > 1 and os.path.isdir(paths[-1]):
-        inside = [os.path.join(paths[-1], os.path.basename(path)) for path in paths[:-1]]
+        inside = [os.path.join(paths[-1], name) for path in paths[:-1] for name in _names(path)]
         return inside + paths[:-1] * (program == "mv")
     if program in _WRITE_ALL:
         return paths
@@ -166,6 +166,13 @@ def _operands(program: str, arguments: list[str], folder: str) -> list[str]:
     if program == "dd":
         return [os.path.join(folder, word[3:]) for word in arguments if word.startswith("of=")]
     return []
+
+
+def _names(source: str) -> list[str]:
+    """What it is called in the folder that it goes to. `a/` may mean `a`, or all that is in it."""
+    has_content = source.endswith(("/", "/.")) and os.access(source, os.R_OK)
+    content = os.listdir(source)[:_MOST_MATCHES] if has_content else []
+    return [os.path.basename(os.path.normpath(source)), *content]
 
 
 def _matches(path: str) -> list[str]:
