@@ -359,3 +359,9 @@ def test_history_keeps_authors_reasons_and_times(ledger, tmp_path):
 def test_history_needs_a_repository(ledger, tmp_path):
     said = ledger("import state --history", fleet(tmp_path / "fleet"), exits=2).err
     assert "is in no git repository" in said
+
+
+def test_one_value_in_place_of_a_list_is_one_row(ledger, tmp_path):
+    text = "machines:\n- {name: mac-1, seats: [amai]}\n- {name: mac-2, seats: bo}"
+    ledger("import state", save(tmp_path / "current.yaml", text))
+    assert subjects(ledger) == TWO_SEATS

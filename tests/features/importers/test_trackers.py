@@ -273,3 +273,10 @@ def test_further_assignees_are_kept_and_told(world, ledger):
 def test_criteria_are_no_tasks_although_the_title_is_missing(world, ledger):
     file = save(world.folder / "a.md", "---\nid: task-1\nstatus: To Do\n---\n- [ ] #1 It works")
     assert list(imported(ledger, file)[0]) == ["task-1"]
+
+
+def test_an_assignee_that_is_an_object_goes_by_its_login(world, ledger):
+    issue = {"title": "A", "url": "https://git.test/o/shop/issues/7"}
+    issue["assignees"] = [{"id": "MDQ", "login": "bo"}]
+    tasks, _ = imported(ledger, save(world.folder / "tasks.json", [issue]))
+    assert tasks["shop-7"]["owner"] == "bo"

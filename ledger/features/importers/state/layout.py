@@ -80,7 +80,8 @@ def is_bookkeeping(key: str, value: Json) -> bool:
 def entries(holder: Json) -> list[tuple[str | None, Json]]:
     if isinstance(holder, dict):
         return [(key, row) for key, row in holder.items() if not is_bookkeeping(key, row)]
-    return [(None, row) for row in holder or () if row is not None]
+    rows = holder if isinstance(holder, list) else [holder or None]  # One may stand for a list.
+    return [(None, row) for row in rows if row is not None]
 
 
 def locate(value: Json, holds: str, path: list[str] | None) -> Layout:

@@ -60,7 +60,8 @@ def translate(tracker: Tracker, rows: list[JsonObject], settings: JsonObject) ->
     def cells(row: JsonObject, columns: Iterable[str]) -> list[str]:
         values = (row.get(keys.get(plain(column), "")) for column in columns)
         items = (item for each in values for item in (each if isinstance(each, list) else [each]))
-        return [str(item).strip() for item in items if item not in (None, "")]
+        named = (e.get("login") or e.get("name") if isinstance(e, dict) else e for e in items)
+        return [str(item).strip() for item in named if item not in (None, "")]
 
     def add(field: str, columns: Sequence[str], values: Iterable[Json]) -> None:
         present = {plain(column) for column in columns} & keys.keys()
