@@ -66,6 +66,17 @@ def test_a_hold_is_placed_and_lifted(fleet, tmp_path):
     assert desk.json("hold list") == [] and "Holds" not in desk("status").out
 
 
+def test_a_seat_that_a_hold_no_longer_covers_is_told(ledger):
+    ledger("hold set freeze --seat bo --seat cy --why outage")
+    bo, cy = Session(ledger, "a"), Session(ledger, "b", "cy")
+    bo.act(exits=2)
+    ledger("hold set freeze --seat cy --expect 1 --why 'only payments are down'")
+    assert "you may go on" not in cy.act(exits=2).err
+    ledger("hold lift freeze")
+    assert bo.act(exits=0).out.count("only payments are down") == 1
+    assert "you may go on" in cy.act(exits=0).out
+
+
 def test_a_hold_on_every_seat_stops_even_mending_and_an_agent_without_a_seat(ledger, tmp_path):
     ledger("fact set db.host db-1")
     code = wired(ledger, tmp_path / "app", {".env": "DB=db-1"})

@@ -2,7 +2,7 @@
 
 from ledger.features.holds import model
 from ledger.kernel.entry import Entry
-from ledger.kernel.state import Subject, required
+from ledger.kernel.state import Subject, steps
 from ledger.kernel.text import Words, quoted, some
 from ledger.service.client import Client
 from ledger.service.extension_types import (
@@ -55,9 +55,16 @@ def brief(reading: Reading) -> list[Part]:
 
 
 def news(state: Index, entry: Entry, seat: str) -> Event | None:
-    """That a hold is lifted, for as long as it stays so."""
-    hold = required(state, subject := entry.intent.subject)
-    if hold.seq != entry.seq or not model.covers(state, hold.fields, seat):
+    """That a hold is lifted, or narrowed to other seats, for as long as it stays so."""
+
+    def stops(hold: Subject | None) -> bool:
+        return bool(
+            hold and "lifted_at" not in hold.fields and model.covers(state, hold.fields, seat)
+        )
+
+    subject = entry.intent.subject
+    stopping = [step for step in steps(state, subject) if stops(step.before)]
+    if not stopping or stopping[-1].entry.seq != entry.seq or stops(state.get(subject)):
         return None
     if others := [each.subject for each in model.on_seat(state, seat)]:
         return Event(subject, f"is lifted, but {some(others)} still stops you", entry.intent.why)
