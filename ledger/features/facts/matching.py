@@ -179,9 +179,9 @@ class Text:
         return list(filter(is_own, islice(named, _MOST_NAMED_PLACES)))
 
     def _places(self, value: Value, alone: bool) -> Iterator[int]:
-        places = self.whole_words(as_bytes(value.text).lower())
+        needle = as_bytes(value.text).lower()
         if alone or not value.is_plain:
-            return places
+            return self.whole_words(needle)
         parts = _name_parts(value)
         if not all(part in self.lower for part in parts):
             return iter(())
@@ -200,7 +200,7 @@ class Text:
             nested = Text(path + self.content[start : start + length + 2])
             return nested._follows(name, len(path), len(path) + length)
 
-        return filter(is_named, places)
+        return filter(is_named, self.whole_words(needle, b"".join(parts[-1:])))
 
     def _under_its_headings(self, start: int) -> bytes:
         """The line up to `start`, after the keys and the `[section]` that it is nested in."""
@@ -214,9 +214,15 @@ class Text:
                 path, depth = text + path, indent
         return path
 
-    def whole_words(self, needle: bytes) -> Iterator[int]:
+    def whole_words(self, needle: bytes, name: bytes = b"") -> Iterator[int]:
+        """It leaps over those that `name` does not come shortly before, as `false` may be many."""
         start = -1
         while (start := self.lower.find(needle, start + 1)) >= 0:
+            if (named := self.lower.find(name, max(start - _NAME_WINDOW_BYTES, 0))) < 0:
+                return
+            if named > start:
+                start = named
+                continue
             end = start + len(needle)
             before, after = self.lower[max(start - 3, 0) : start], self.lower[end : end + 2]
             if not (_joins_on(before, needle) or _goes_on(needle, after)):
