@@ -49,6 +49,7 @@ def new_subjects(
     for entry in state.entries(clause, after_seq):
         subject = required(state, entry.intent.subject)
         is_new = subject.created_seq == entry.seq and not is_own(entry)
+        is_new &= not subject.fields.get("retired")
         if is_new and any(project.is_within(p, own) for p in _projects(state, subject, entry)):
             found.append(subject)
     rest = {"subject": "ledger/news", "text": "More are new: ledger fact list; ledger decide list"}

@@ -49,6 +49,8 @@ def of_change(
     }
     told = [_field(name, each["from"], each["to"]) for name, each in changes.items()]
     what = "; ".join(told[:_MOST_FIELDS]) or "it has the values that you saw again"
+    if fields.get("retired") and not was.get("retired"):
+        what = "it is retired" + (f" in favour of {fields['use']}" if "use" in fields else "")
     version = now.version if now else 0
     how = f"changed, from version {seen} to {version}" if by else "was overruled by the hub's log"
     cause = source(by)
@@ -82,8 +84,7 @@ def of_doubt(fact: Subject, found: list[doubts.Doubt]) -> JsonObject:
 
 def of_new(state: State, subject: Subject) -> JsonObject:
     fields, entry = hidden_in(subject.subject, subject.fields), state.entry(subject.seq)
-    what = fields.get("value", fields.get("chose"))
-    said = "is already retired" if fields.get("retired") else quoted(what, _WIDTH)
+    said = quoted(fields.get("value", fields.get("chose")), _WIDTH)
     text = f"{subject.subject} is new: {said}.{source(entry)}"
     return {"subject": subject.subject, "text": text, "version": subject.version} | _origin(entry)
 

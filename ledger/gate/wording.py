@@ -113,7 +113,7 @@ class _Wording:
             return said
         path = shlex.quote(one_line(folders.short(found[0].path, self._folders)))
         allow = self._allow(value.fact, f" --path {path}")
-        return f"{said}\n  Edit the file, which you always may. If it must stay so: {allow}"
+        return f"{said}\n  Edit the file, which this does not stop. If it must stay so: {allow}"
 
     def _allow(self, fact: str, more: str = "") -> str:
         return f'{self._ledger} fact allow {fact}{more} --why "…" (the tool fact_allow)'
