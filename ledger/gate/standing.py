@@ -37,10 +37,29 @@ def seat_of(caller: Caller) -> str | None:
     return names.name(named, "actor") if named else None
 
 
+def has_own_name(caller: Caller) -> bool:
+    return bool(caller.actor or os.environ.get("LEDGER_SEAT") or location.is_in_a_set_folder())
+
+
+def unwired(replica: Replica, caller: Caller) -> str | None:
+    """What to tell an agent that would pass for the operator, as after its folder was renamed."""
+    if has_own_name(caller) or not (default := seat_of(caller)):
+        return None
+    here = machine.on_machine(replica.identity.machine)
+    if not replica.read(lambda s: s.tagged(here) and not s.get(f"seat/{default}"), quietly=True):
+        return None
+    return (
+        f"No seat is wired to {os.getcwd()}, so you would act as {default}, which you are not. "
+        "Write nothing to the ledger. Ask the operator to run `ledger setup HOST DIR --as SEAT`, "
+        "and to restart you."
+    )
+
+
 def snapshot(caller: Caller, faults: list[str]) -> Snapshot:
     """Work it out and save it. What goes wrong without ending the work is added to `faults`."""
     with closing(Replica(location.find(caller.ledger))) as replica:
-        seat, known = seat_of(caller), len(faults)
+        stray, known = unwired(replica, caller), len(faults)
+        seat = None if stray else seat_of(caller)
         context = seat and Context(replica.local, seat, caller.session, caller.parent)
         wired = replica.read(lambda s: folders.of(replica, s, seat, caller.cwd), quietly=True)
         # The sources first, and the outbox before the log, so that no change falls between.
@@ -51,7 +70,8 @@ def snapshot(caller: Caller, faults: list[str]) -> Snapshot:
             with closing(Values.up_to(state, str(replica.local))) as values:
                 faults.extend(filter(None, [values.fault]))
             waiting = [each for each in queued if not state.entry_by_id(each.id)]
-            standing, items = Standing(None, list(_holds(state, None))), list[Item]()
+            stops = [Cause(HOLD, "ledger/wiring", stray)] if stray else list(_holds(state, None))
+            standing, items = Standing(None, stops), list[Item]()
             if context:
                 standing, items = _of_session(replica, state, context, faults)
                 standing = standing._replace(

@@ -11,7 +11,7 @@ from ledger.gate.snapshots import Caller
 from ledger.service import brief
 from ledger.service.client import Client
 from ledger.service.overview import BRIEF_CHARACTERS
-from ledger.storage.replica import agent, hub_access, location
+from ledger.storage.replica import agent, hub_access
 from ledger.storage.replica.reporter import Reporter
 
 
@@ -46,7 +46,7 @@ class Start(Reporter):
     def note_agent(self, mark: Callable[[], tuple[str, bool] | None]) -> None:
         """Tie the session's shell to its seat. `mark` gives the marker, and if it is its alone."""
         client, caller = self._client, self._caller
-        if not (caller.actor or os.environ.get("LEDGER_SEAT") or location.is_in_a_set_folder()):
+        if not standing.has_own_name(caller):
             self.notice(f"no seat is wired to {os.getcwd()}. Ask the operator for `ledger setup`.")
             return
         try:
@@ -62,6 +62,8 @@ class Start(Reporter):
     def brief(self, *, is_read: bool) -> str:
         """Without `is_read` its news stays unread, for a host that shows it late, or not long."""
         client = self._client
+        if stray := standing.unwired(client.replica, self._caller):
+            return stray
         answers.ask_hub(client)
         answer = brief.compose(client, BRIEF_CHARACTERS, self._is_new)
         if shown := answer.shown:

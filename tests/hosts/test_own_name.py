@@ -95,3 +95,24 @@ def test_it_may_not_edit_its_wiring_except_to_mend_a_copy(ledger, tmp_path, home
     write(ledger, tmp_path / ".mcp.json", "{}", exits=0)
     move(ledger)
     write(ledger, app / ".mcp.json", servers.replace("db-1", "db-2"), exits=0)
+
+
+def test_the_operator_is_not_made_a_seat_by_a_slip(ledger, tmp_path):
+    ledger("use", ledger.path, actor="ops")
+    (app := tmp_path / "app").mkdir()
+    said = ledger("setup claude", app, actor="ops", exits=2).err
+    assert "your own name" in said and not list(app.iterdir())
+    ledger(said.strip().rpartition("first run: ledger ")[2])
+    ledger("setup claude", app, actor="ops")
+
+
+def test_in_a_renamed_folder_it_does_not_pass_for_the_operator(ledger, tmp_path, monkeypatch):
+    ledger("use", ledger.path, actor="ops")
+    app = wired(ledger, tmp_path / "app").rename(tmp_path / "renamed")
+    monkeypatch.chdir(app)
+    call = json.dumps({"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "./go"}})
+    brief = cli("guard brief --host claude", stdin='{"session_id": "s"}').out
+    assert "No seat is wired" in brief and "You are ops" not in brief
+    assert "ledger setup" in cli("guard agent --host claude", stdin=call, exits=2).err
+    ledger("setup claude", app, actor="bo")
+    cli("guard agent --host claude", stdin=call)

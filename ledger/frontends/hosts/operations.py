@@ -18,6 +18,7 @@ from ledger.service import table
 from ledger.service.answers import Answer
 from ledger.service.client import Client
 from ledger.service.parameters import PATH, argument, choice, option
+from ledger.storage.git import files
 from ledger.storage.replica import location
 
 _HUB_SECONDS = 5
@@ -79,6 +80,13 @@ def _wiring(client: Client, folder: Path) -> Wiring:
     if not client.given_actor:
         raise BadInput(f"which seat works in {one_line(str(folder))}? Add --as SEAT.")
     seat = client.given_actor
+    own = files.read_json(location.uses_file()).get("", {}).get("actor")
+    if seat == own != had.get("actor") and not client.read(lambda s: s.get(f"seat/{seat}")):
+        raise BadInput(
+            f"{seat} is your own name. As a seat it would no longer be the operator, and could "
+            "write from one machine only. Give the agent a name of its own: --as SEAT. If it is "
+            f"the agent's, first run: ledger seat place {seat} {client.machine}"
+        )
 
     def gated_since(state: State) -> int:
         """A seat that moves, or whose machine is replaced, is not excused its old copies."""
