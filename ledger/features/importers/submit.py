@@ -22,15 +22,15 @@ from ledger.kernel.state import State
 from ledger.kernel.values import JsonObject
 from ledger.service.client import Client
 from ledger.service.delivery import Delivery
+from ledger.storage.index.reader import Reader
 
 FORBIDDEN = ("not-allowed", "moved", "evidence-required", "review-required")
 _OWNERS = 100
 """How many of a source's owners are checked for a mistyped name."""
 
 
-def are_possible(state: State) -> bool:
-    first = state.entry(1)
-    return bool(state.get(policy.SUBJECT) or (first and first.v < state.head.v))
+def _has_rejected_a_row(state: Reader) -> bool:
+    return any(each.intent.origin for each in state.entries("WHERE status = 'rejected'"))
 
 
 class Retries:
@@ -55,12 +55,12 @@ class Retries:
 
     def _id(self, state: State, intent_id: str) -> str:
         while (tried := state.entry_by_id(intent_id)) and not tried.receipt.accepted:
-            in_force = state.get(policy.SUBJECT)
-            newer = in_force is not None and in_force.seq > tried.seq
-            is_upgraded = tried.v < state.head.v
-            has_chance = newer or is_upgraded or tried.intent.principal != self._actor
+            rights = filter(None, map(state.get, (policy.SUBJECT, f"seat/{self._actor}")))
+            is_new_case = tried.v < state.head.v or tried.intent.principal != self._actor
+            is_elsewhere = tried.intent.machine != self._client.machine
+            has_chance = is_new_case or is_elsewhere or any(r.seq > tried.seq for r in rights)
             again = stable_id(intent_id, "again")
-            self._begun |= is_upgraded or (has_chance and tried.receipt.code in FORBIDDEN)
+            self._begun |= is_new_case or (has_chance and tried.receipt.code in FORBIDDEN)
             if not (has_chance and self._begun) and not state.entry_by_id(again):
                 break
             intent_id = again
@@ -147,7 +147,7 @@ def submit_rows(
     `kept_first` are sources to store before the rows, since a rerun would not read them again.
     """
     totals = ImportCounts()
-    retries = Retries(client) if client.read(are_possible, quietly=True) else None
+    retries = Retries(client) if client.read(_has_rejected_a_row, quietly=True) else None
 
     def items(results: _RowResults) -> Generator[Located, None, None]:
         owners: set[str] = set()

@@ -78,6 +78,21 @@ def test_what_the_policy_refused_arrives_once_it_allows_it(ledger, tmp_path):
     assert counts(ledger.json("import beads", source)) == (2, 0, 0)
 
 
+@pytest.mark.parametrize("way_out", ["another actor", "its own machine", "a move"])
+def test_what_a_moved_seat_was_refused_arrives_later(world, tmp_path, way_out):
+    _, one, two = world.fleet(pinned=False)
+    two("seat place bo mac-2")
+    source = lines(tmp_path / "i.jsonl", [issue("a")])
+    refused = one.json("import beads", source, actor="bo", exits=1)["rejected"]
+    assert [each["code"] for each in refused] == ["moved"]
+    if way_out == "a move":
+        one("seat place bo mac-1 --expect 1 --why back")
+    two("sync")
+    clone = two if way_out == "its own machine" else one
+    actor = "ops" if way_out == "another actor" else "bo"
+    assert counts(clone.json("import beads", source, actor=actor)) == (1, 0, 0)
+
+
 def test_a_snapshot_is_no_way_round_the_rules(ledger):
     def snapshot(name, data, **more):
         asked = {"kind": "snapshot.task", "subject": f"task/{name}", "data": data}
