@@ -15,6 +15,7 @@ from ledger.githooks import hooks, server
 from ledger.kernel import moments
 from ledger.kernel.entry import REVISION
 from ledger.kernel.errors import Damaged
+from ledger.kernel.model import machine
 from ledger.kernel.text import counted
 from ledger.schedule import schedule
 from ledger.service.extension_types import Diagnosis
@@ -102,6 +103,9 @@ def _folder(root: Path) -> Iterator[Diagnosis]:
 
 def upkeep(replica: Replica) -> Iterator[Diagnosis]:
     """The backup and its schedule, the hub, and the other machines."""
+    if ended := replica.read(machine.ended, quietly=True):
+        problem, _, fix = ended.partition(". ")
+        yield Diagnosis("closed", problem, fix)
     if not mode.has_hub(replica):
         problem = "there is no remote, so the log dies with this disk"
         yield Diagnosis("remote", problem, "git remote add origin URL", advisory=True)

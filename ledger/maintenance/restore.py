@@ -28,7 +28,7 @@ _IN_THE_WAY = "{} is not an empty folder. Restore into a new one; nothing was do
 _OF_THE_OLD_HISTORY = (
     *("index.sqlite*", "archive-*", "vectors-*", "values-*", "copies-*", "*.lock", "lock", "tmp"),
     *("checked-out", "confirmed", "set-aside", "leaving.json", "abandoned.json", "remotes.json"),
-    *("spare", "swept", "bin", "git-settings", "sole-writer", "redacted.json"),
+    *("spare", "swept", "bin", "git-settings", "sole-writer", "redacted.json", "sightings.json"),
     *("heartbeat.json", "back-off.json", remote_state.HUB, remote_state.BACKUP_FAILURE),
 )
 """What a clone keeps that is no setting, and that its successor must not inherit."""
@@ -89,7 +89,12 @@ def move_to_successor(
 def _require_successor(state: Reader, old: Replica) -> None:
     first, ours = state.entry(1), old.index
     is_same = machine.ledger_id(state) == machine.ledger_id(ours)
-    if not (first and is_same and PURGED in first.intent.data) or ours.has(1, first.sha256):
+    if first and ours.has(1, first.sha256):
+        raise BadInput(
+            f"{old.root} is a clone of that ledger already, so nothing was done. "
+            "`ledger doctor` says what it still needs."
+        )
+    if not (first and is_same and PURGED in first.intent.data):
         raise BadInput(_IN_THE_WAY.format(old.root))
     ids = "SELECT id, seq FROM entries WHERE status = 'accepted' AND kind != ?"
     known = {each for each, _ in state.db.execute(ids, (names.CLOSE,))}
@@ -131,6 +136,11 @@ def _clone(url: str, root: Path, reporter: Reporter, timeout: float, *options: s
         if existed:
             root.mkdir(exist_ok=True)
         address = one_line(without_passwords(url))
+        if "Remote branch main not found" in error.said:
+            raise Unreachable(
+                f"{address} holds no ledger yet. Make one with `ledger init DIR --remote URL`, "
+                "or run `ledger backup` on the machine that has made it."
+            ) from None
         raise Unreachable(f"cannot clone {address}: {gist(error.said)}") from None
 
 

@@ -249,7 +249,9 @@ def test_backup_and_restore_through_a_real_sshd(world, sshd):
 
 def test_restore_refuses_a_folder_that_is_not_empty_and_says_what_comes_next(world):
     hub, writer = world.fleet(0, pinned=True)
-    assert "not an empty folder" in cli("restore", hub.path, writer.path, exits=2).err
+    assert "not an empty folder" in cli("restore", hub.path, hub.path, exits=2).err
+    assert "a clone of that ledger already" in cli("restore", hub.path, writer.path, exits=2).err
+    assert "no ledger yet" in cli("restore", world.hub("empty.git").path, "fresh", exits=4).err
     said = cli("restore hub.git fresh --machine Mac-2").said
     assert "takeover --why" in said and "schedule install" in said
     fresh = world.adopt(world.folder / "fresh")

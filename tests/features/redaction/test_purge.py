@@ -124,9 +124,12 @@ def test_seven_machines_move_with_their_settings_and_queued_writes(world, pinned
     assert "ledger restore" in busy("fact set later 1", exits=3).err
     away("sync", exits=None)
     assert "ledger restore" in bo.act(exits=2).err and "closed" in away("status").out
+    assert "ledger restore" in away("doctor", exits=1).out
 
     for clone in (desk, *others):
         assert "delete it" in cli("restore", hub.path, clone.path).out
+        if clone is desk:
+            assert "older release" not in desk("doctor", exits=None).out
     settle(desk, *others)
     assert desk("fact get queued").out == "yes\n"
     assert [each.json("status")["machine"] for each in others[:2]] == ["mac-2", "mac-3"]
