@@ -97,7 +97,7 @@ class _Wording:
         value = mention.value
         said = f"It names {rows.old(value)}, which was replaced: {rows.replacement(value)}"
         if mention.other_fact:
-            said += f" It is still the value of {mention.other_fact}."
+            said += f"\n  It is still the value of {mention.other_fact}."
         if not denies:
             return said
         way = f"Do not use it. `ledger fact get {value.fact}` prints the value that stands."
