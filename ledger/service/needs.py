@@ -28,7 +28,7 @@ KINDS = {
     "question": Words("Questions"),
     "review": Words("Reviews"),
     "blocked": Words("Blocked"),
-    "unstartable": Words("Tasks that can never start"),
+    "unstartable": Words("Tasks that cannot go on"),
     "overdue": Words("Overdue"),
     "stale": Words("Stale"),
     "recheck": Words("Facts to check"),

@@ -19,7 +19,9 @@ from ledger.features.memory.model import (
 from ledger.kernel import names
 from ledger.kernel.intent import Intent
 from ledger.kernel.model import cites, record
+from ledger.kernel.model.policy import Policy
 from ledger.kernel.rules.permission import not_owner, others_to_change
+from ledger.kernel.rules.signatures import holder
 from ledger.kernel.rules.verdict import (
     Edit,
     Kind,
@@ -221,6 +223,12 @@ def apply(intent: Intent, state: State, now: str) -> Verdict:
     ]
 
 
+def _replaces_a_signed_one(intent: Intent, state: State) -> bool:
+    found = state.get(intent.subject) if state.head.v >= 3 else None
+    keys = Policy.read(state).keys
+    return found is not None and any(holder(state, m) in keys for m in found.fields["replaces"])
+
+
 def undo(intent: Intent, state: State, now: str) -> Verdict:
     found = state.get(intent.subject)
     if found is None or found.fields["status"] == UNDONE:
@@ -294,7 +302,7 @@ def _wrong_status(state: State, found: Subject | None, hint: str) -> Refusal:
 
 KINDS = {
     "compaction.announce": Kind(announce, "compaction", "either"),
-    "compaction.apply": Kind(apply, "compaction"),
+    "compaction.apply": Kind(apply, "compaction", needs_key=_replaces_a_signed_one),
     "compaction.undo": Kind(undo, "compaction"),
     "checkpoint.save": Kind(save_checkpoint, "checkpoint", "either"),
     "note.add": Kind(add_note, "note", "new"),

@@ -215,9 +215,9 @@ def _blocked(state: Index, each: Task) -> Need:
 def _unstartable(state: Index) -> Iterator[Need]:
     for dropped in state.tagged(model.with_status(model.DROPPED)):
         for each in map(Task.of, state.tagged(model.following(dropped.name))):
-            if each.status == model.TODO:
+            if each.status in (model.TODO, model.IN_PROGRESS, model.BLOCKED):
                 headline = Words(
-                    "{name} can never start: it waits for {dropped_name}, which was dropped",
+                    "{name} cannot go on: it waits for {dropped_name}, which was dropped",
                     name=each.name,
                     dropped_name=dropped.name,
                 )

@@ -4,7 +4,7 @@ An import does not bypass the rules. It replaces only what an earlier snapshot w
 policy's conditions for "done" only for actors whom the policy trusts with that.
 """
 
-from ledger.features.plan import conditions, model
+from ledger.features.plan import conditions, model, subtasks
 from ledger.features.plan.model import FINISHED
 from ledger.kernel import names
 from ledger.kernel.intent import Intent
@@ -166,13 +166,23 @@ def revert(intent: Intent, state: State, _now: str) -> Verdict:
         objection := conditions.broken_links(now.subject, before.fields, state)
     ):
         return objection
+    if objection := subtasks.bad_return(model.Task.of(now), model.Task.of(before), state):
+        return objection
     # As with a reopen, whatever relied on the task being finished must be looked at again.
     minor = now.meaning_version != now.version and now.fields["status"] not in FINISHED
     added = tuple(name for name in now.fields if name not in before.fields)
     return [Edit(now.subject, before.fields, added, minor)]
 
 
+def _undoes_a_signed_step(intent: Intent, state: State) -> bool:
+    task = state.get(intent.subject) if state.head.v >= 3 else None
+    last = state.entry(task.seq) if task else None
+    return last is not None and last.intent.principal in Policy.read(state).keys
+
+
 KINDS = {
     SNAPSHOT: Kind(snapshot, "task", "either", overwrites=True, speaks_for=_speaks_for),
-    "revert.task": Kind(revert, "task", overwrites=True, exclusive=True),
+    "revert.task": Kind(
+        revert, "task", overwrites=True, exclusive=True, needs_key=_undoes_a_signed_step
+    ),
 }

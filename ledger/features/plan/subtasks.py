@@ -48,6 +48,14 @@ def parent_finished(parent: str | None, state: State) -> Refusal | None:
     )
 
 
+def bad_return(now: Task, before: Task, state: State) -> Refusal | None:
+    """Refuse a revert that would leave open work under a task that is over."""
+    if before.finished:
+        return None if now.finished else still_open(now, state)
+    is_new_there = now.finished or now.parent != before.parent
+    return parent_finished(before.parent, state) if is_new_there else None
+
+
 def broken_links(subject: str, fields: JsonObject, state: State) -> Refusal | None:
     """Refuse a parent that is missing, and links by which a task would wait for itself."""
     own, parent, found = names.name_of(subject), fields.get("parent"), state.get(subject)

@@ -52,6 +52,15 @@ def test_no_unsigned_write_restricts_it_or_decides_for_it(busy):
     assert busy.submit(released, actor="boss", exits=1)[0]["code"] == "unsigned"
 
 
+def test_no_unsigned_revert_or_compaction_undoes_what_it_signed(busy, key):
+    busy("task review theirs approve", actor="amai")
+    with key.signing():
+        reopened = busy.json("task reopen theirs --why wrong")["seq"]
+    assert busy.rejected("revert --why fine", reopened, actor="bo") == "unsigned"
+    busy("memory compact s nothing --shared --replace memory/shared.m", actor="bo")
+    assert busy.rejected("memory compact s --shared --apply", actor="bo") == "unsigned"
+
+
 def test_seats_without_keys_go_on_among_themselves(busy):
     for command in (
         "task review theirs approve",

@@ -42,6 +42,27 @@ def test_a_parent_comes_last_and_shows_its_progress(ledger):
     ledger("verify")
 
 
+def test_a_revert_leaves_no_open_subtask_under_a_finished_parent(ledger):
+    ledger("task add shop Shop")
+    ledger("task add sign Sign --parent shop")
+    sign = ledger.json("task drop sign --why dear")["seq"]
+    ledger("task drop shop --why dear")
+    assert "task reopen shop" in ledger("revert --why oops", sign, exits=1).said
+    shop = ledger.json("task reopen shop --why cheap")["seq"]
+    ledger("revert --why oops", sign)
+    assert "open subtasks: sign" in ledger("revert --why oops", shop, exits=1).said
+
+
+def test_a_started_task_whose_predecessor_was_dropped_needs_the_operator(ledger):
+    ledger("task add lease Lease")
+    ledger("task add shop Shop")
+    ledger("task claim shop")
+    ledger("task update shop --after lease --expect any --why order")
+    ledger("task drop lease --why dear")
+    assert ledger.rejected("task done shop") == "not-ready"
+    assert "shop cannot go on: it waits for lease" in ledger("status").out
+
+
 def test_a_parent_that_is_stale_or_put_off_holds_its_subtasks_back(ledger):
     ledger("fact set rent 100")
     ledger("task add shop Shop --cite fact/rent")
