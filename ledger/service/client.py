@@ -103,13 +103,16 @@ class Client:
     def replica(self) -> Replica:
         """For git, the lock and the hub. What a feature usually needs has a method here."""
         if self.folder not in self._replicas:
-            replica = Replica(
-                location.find(self.folder, self.agent.ledger if self.agent else None), self.reporter
-            )
+            replica = self.unopened()
             self._replicas[self.folder] = replica
             if not launcher(replica.git_dir).exists() and replica.is_writable():
                 extension_points.perform("first_use", self, ["maintenance"])
         return self._replicas[self.folder]
+
+    def unopened(self) -> Replica:
+        """The clone as it is: a fresh one gets no hooks and no index by this."""
+        root = location.find(self.folder, self.agent.ledger if self.agent else None)
+        return Replica(root, self.reporter)
 
     @property
     def is_open(self) -> bool:
@@ -154,9 +157,10 @@ class Client:
         return Outbox(self.local).intents()
 
     def note_presence(self) -> None:
-        """Note that the named actor is alive. A bad ledger is the operation's to report."""
+        """Note that the named actor is alive. A bad or fresh clone is left to the operation."""
         with suppress(LedgerError):
-            if (seat := self.named_actor) and self.local.is_dir():
+            seat = self.named_actor
+            if seat and (self.is_open or self.unopened().index_path.exists()):
                 presence.note_call(str(self.local), seat)
                 if self.read(lambda state: state.get(f"seat/{seat}"), quietly=True):
                     presence.send_if_due(str(self.local))

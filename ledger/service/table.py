@@ -81,8 +81,7 @@ class Operation:
         """Run it with valid arguments: from `checked`, or from a parser of the same parameters."""
         values = {each.dest: each.value(arguments.get(each.names[0])) for each in self.parameters}
         client.require_own_name(self.name, values)
-        # Those are the operator's, or a scheduled job's. `verify` must be a clone's first reader.
-        if not self.local and self.name != "verify":
+        if not self.local:  # Those are the operator's, or a scheduled job's.
             client.note_presence()
         if values.pop(FRESH.dest, False):
             client = client.refreshed()
