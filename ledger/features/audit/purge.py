@@ -98,11 +98,10 @@ def _copy_users_files(original: CommitTree, draft: Draft) -> None:
 def still_written(source: Replica, state: Reader) -> str | None:
     """A warning of the entries and records that hold the same words as a withdrawn entry."""
     log, made = CommittedLog(source.objects, state.commit), redaction.since(state, 0)
-    written = [text for each in made for text in redaction.texts(log.entry(int(each.name)))]
-    seqs = redaction.repeating(state, redaction.distinctive(written), log.tree.read)
+    seqs = redaction.repeating(state, [log.entry(int(each.name)) for each in made], log.tree.read)
     others = [f"#{seq}" for seq in seqs]
     advice = "Redact each as need be, and purge again."
-    return f"{some(others, 20)} still hold some withdrawn words. {advice}" if others else None
+    return f"{some(others, 20)} may still hold withdrawn words. {advice}" if others else None
 
 
 def require_empty(url: str, client: Client) -> None:

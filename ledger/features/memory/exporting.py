@@ -5,7 +5,7 @@ The clone notes what it last saw in each such file, so that an edit is not writt
 
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -65,7 +65,7 @@ def note_seen(client: Client, file: Path, seen: SeenFile) -> None:
 
 
 def withdraw(client: Client, texts: list[str]) -> None:
-    """Put the word for withdrawn text in place of each such entry of the files that we exported."""
+    """Put the word for withdrawn text in place of each such entry that we exported or set aside."""
     for place in client.local.glob("memory-files/*.json"):
         note = files.read_json(place)
         if not (
@@ -74,18 +74,29 @@ def withdraw(client: Client, texts: list[str]) -> None:
             continue
         note["entries"] |= dict.fromkeys(map(archive.digest, held), WITHDRAWN)
         if note.get("exported") and (file := Path(note.get("path", ""))).is_file():
-            old = text = host_files.read(file)
-            for words in (map(re.escape, printable(each).split()) for each in held):
-                text = re.sub(
-                    r"(?m)^(- )?" + r"\s+".join(words) + r"[ \r]*$", rf"\1{WITHDRAWN}", text
-                )
-            files.replace(file, text.encode(), file.stat().st_mode & 0o777, flush=True)
+            old = host_files.read(file)
+            text = _write_without(file, old, held)
             for each in held:
                 note["entries"].pop(archive.digest(each), None)
             note["entries"][archive.digest(WITHDRAWN)] = WITHDRAWN
             if note["exported"] == fingerprint(old.encode()):
                 note["exported"] = fingerprint(text.encode())
         files.write_json(place, note)
+    for file in client.local.glob("set-aside/*/memory-export/*"):
+        with suppress(BadInput):  # It was no text.
+            old = host_files.read(file)
+            held_there = SeenFile.of(old, host_files.format_of(file, old)).entries
+            if held := [each for each in texts if archive.digest(each) in held_there]:
+                # An entry that stands under a heading was read as "HEADING: TEXT".
+                _write_without(file, old, [*held, *(each.split(": ", 1)[-1] for each in held)])
+
+
+def _write_without(file: Path, text: str, held: list[str]) -> str:
+    for words in (map(re.escape, printable(each).split()) for each in held):
+        whole_lines = r"(?m)^((?:[-*+]|\d+[.)]) +)?" + r"\s+".join(words) + r"[ \r]*$"
+        text = re.sub(whole_lines, rf"\1{WITHDRAWN}", text)
+    files.replace(file, text.encode(), file.stat().st_mode & 0o777, flush=True)
+    return text
 
 
 def quoted_starts(starts: list[str]) -> str:

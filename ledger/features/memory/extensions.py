@@ -8,7 +8,7 @@ from ledger.features.plan import model as task
 from ledger.kernel import moments
 from ledger.kernel.intent import Intent
 from ledger.kernel.rules.verdict import values_now
-from ledger.kernel.state import State
+from ledger.kernel.state import State, as_of
 from ledger.kernel.text import Words, counted, joined, one_line, term
 from ledger.kernel.values import JsonObject, present
 from ledger.service.client import Client
@@ -244,7 +244,11 @@ def after_redaction(client: Client) -> None:
 
     def withdrawn(state: Index) -> list[str]:
         log = CommittedLog(client.replica.objects, state.commit)
-        made = (log.entry(int(each.name)) for each in redaction.since(state, 0))
-        return [text for entry in made for text in redaction.texts(entry)]
+        made = redaction.since(state, 0)
+        texts = [text for each in made for text in redaction.texts(log.entry(int(each.name)))]
+        listed = map(log.entry, redaction.listed(made))
+        then = filter(None, (as_of(state, each.intent.subject, each.seq) for each in listed))
+        pointers = {"", *(views.pointer(each) for each in then)}
+        return [text + pointer for text in texts for pointer in pointers]
 
     exporting.withdraw(client, client.read(withdrawn, quietly=True))

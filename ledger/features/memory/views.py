@@ -92,8 +92,12 @@ def labelled(each: Subject) -> str:
 
 
 def with_pointer(each: Subject) -> str:
+    return str(each.fields["text"]) + pointer(each)
+
+
+def pointer(each: Subject) -> str:
     skill = each.fields.get("skill", "").removeprefix("record/")
-    return str(each.fields["text"]) + (f" (ledger record get {skill[:12]})" if skill else "")
+    return f" (ledger record get {skill[:12]})" if skill else ""
 
 
 def _session_files(state: State, seats: set[str]) -> Files:

@@ -30,14 +30,14 @@ def redact(write: Write, seq: str) -> Answer:
     if not why.strip():
         raise usage('a redaction needs its reason: --why "…"')
 
-    def look(state: Reader) -> tuple[Entry, list[str]]:
+    def look(state: Reader) -> Entry:
         is_record = names.type_of(str(seq)) == "record"
         number = queries.find_record(state, seq).created_seq if is_record else seq
-        entry = past.entry_named(state, number)
-        original = CommittedLog(client.replica.objects, state.commit).entry(entry.seq)
-        return entry, redaction.distinctive(redaction.texts(original))
+        log = CommittedLog(client.replica.objects, state.commit)
+        return log.entry(past.entry_named(state, number).seq)
 
-    entry, written = client.read(look)
+    entry = client.read(look)
+    written = redaction.distinctive(redaction.texts(entry))
     if any(each.strip() in why for each in written if each != entry.intent.why):
         raise usage("the reason repeats the text, and would be kept for good. Word it otherwise.")
     result = write.submit(names.REDACT, redaction.subject_of(entry.seq), {"entry": entry.intent.id})
@@ -47,7 +47,7 @@ def redact(write: Write, seq: str) -> Answer:
         return of_result(result, {}, ["If the text is a credential, revoke it now."])
     others = client.read(
         lambda state: redaction.repeating(
-            state, written, CommittedLog(client.replica.objects, state.commit).tree.read
+            state, [entry], CommittedLog(client.replica.objects, state.commit).tree.read
         ),
         quietly=True,
     )
@@ -55,9 +55,11 @@ def redact(write: Write, seq: str) -> Answer:
     lines = [
         _LEFT.replace("log/", "log/, records/") if entry.intent.kind == "record.add" else _LEFT
     ]
+    if not redaction.texts(entry):
+        lines = [f"But nobody typed any text in #{entry.seq}. Find it: ledger log --text WORDS"]
     if others:
-        listed = some([f"#{each}" for each in others], 20)
         lines.append(
-            f"Some of the same words were also written in {listed}. Redact each as need be."
+            f"The same words, or the command's output, are in {some([f'#{n}' for n in others], 20)}"
+            f'. Withdraw each as need be: ledger redact {others[0]} --why "…"'
         )
     return of_result(result, {"also_in": others, "still_in": "log/"}, lines)

@@ -58,6 +58,8 @@ def stub(seq: int) -> bytes:
 
 @lru_cache(64)
 def text_fields(type_: str) -> frozenset[str]:
+    if type_ == "policy":  # Its keys are any names, such as `name`, and rules read all of it.
+        return frozenset()
     owners = (features.manifests()[package] for package in features.listing("types", type_))
     return frozenset(field for each in owners for field in each.get("text", ()))
 
@@ -183,20 +185,38 @@ def distinctive(written: list[str]) -> list[str]:
     return [each for each in written if len(_plain(each)) >= _DISTINCTIVE]
 
 
-def repeating(state: State, written: list[str], read: Callable[[str], bytes | None]) -> list[int]:
-    """The entries whose own authors wrote one of these texts, or whose record holds one.
+def repeating(
+    state: State, redacted: list[Entry], read: Callable[[str], bytes | None]
+) -> list[int]:
+    """The entries that may still give away what these say, and need a redaction of their own.
 
-    Such a record is a command's output, say, or an imported file. `read` gives the file at a path.
+    Their authors wrote the same words, their record holds them, or it is the output of a command
+    among these. `read` gives the file at a path.
     """
-    if not written:
-        return []
-    plain = set(map(_plain, written))
-    typed = {
-        entry.seq
-        for entry in state.entries_holding(_starts(written), 0)
-        if any(each in own for own in map(_plain, texts(entry)) for each in plain)
-    }
-    return sorted(typed.union(_recording(state, written, read)))
+    written = distinctive([text for entry in redacted for text in texts(entry)])
+    found = {seq for entry in redacted for seq in _outputs(state, entry)}
+    if plain := set(map(_plain, written)):
+        found.update(_recording(state, written, read))
+        found.update(
+            entry.seq
+            for entry in state.entries_holding(_starts(written), 0)
+            if any(each in own for own in map(_plain, texts(entry)) for each in plain)
+        )
+    return sorted(found)
+
+
+def _outputs(state: State, entry: Entry) -> Iterator[int]:
+    """The records of what its command printed, which may be any part of that command."""
+    data, named = entry.intent.data, list[Json]()
+    if entry.intent.kind == "effect.start":
+        ends = (each.intent.data for each in state.history(entry.intent.subject))
+        named = [end.get(s) for end in ends if isinstance(end, dict) for s in ("stdout", "stderr")]
+    elif isinstance(data, dict) and isinstance(data.get("check"), dict):
+        named = [data["check"].get("output")]
+    for each in filter(None, named):
+        output = state.get(record.subject_of(str(each)))
+        if output and not state.get(subject_of(output.created_seq)):
+            yield output.created_seq
 
 
 def _recording(

@@ -168,15 +168,46 @@ def test_an_output_or_an_imported_file_that_holds_the_words_is_named(ledger, tmp
     def newest(kind):
         return [each["seq"] for each in ledger.entries() if each["intent"]["kind"] == kind][-1]
 
-    ledger("run greet -- echo", f"{WORD}-7")
+    ledger("run greet -- sh -c", f"echo {WORD}-7")
     output = newest("record.add")
-    assert ledger.json("redact --why pasted", newest("effect.start"))["also_in"] == [output]
+    said = ledger("redact --why pasted", newest("effect.start")).out
+    assert f"are in #{output}. Withdraw each as need be: ledger redact {output} " in said
+    assert "nobody typed" in ledger("redact --why pasted", newest("effect.finish")).out
+    ledger("task add t T")
+    ledger("task claim t")
+    ledger("task done t --check", f"echo {WORD}-8")
+    checked = newest("record.add")
+    assert ledger.json("redact --why pasted", newest("task.done"))["also_in"] == [checked]
     (tmp_path / "issues.jsonl").write_text(json.dumps({"id": "bd-1", "title": TEXT}))
     ledger("import beads --project shop", tmp_path / "issues.jsonl")
     source = newest("record.add")
     assert ledger.json("redact --why pasted", newest("snapshot.task"))["also_in"] == [source]
     ledger("redact --why pasted", output)
-    assert f"\n#{source} still hold" in ledger("fork --purge", tmp_path / "successor").out
+    said = ledger("fork --purge", tmp_path / "successor").out
+    assert f"\n#{checked}, #{source} may still hold" in said
+
+
+def test_a_policy_loses_only_its_reason(ledger, tmp_path):
+    (policy := tmp_path / "p.yaml").write_text("facts: {who: {properties: {name: {type: string}}}}")
+    ledger("policy apply", policy, "--why", TEXT)
+    ledger("redact 2 --why pasted")
+    ledger("fact set who --value-json", '{"name": "bo"}')
+    assert WORD not in ledger("why policy/main").out
+
+
+def test_it_leaves_a_skills_pointer_and_a_memory_file_that_was_set_aside(ledger, tmp_path):
+    (host := tmp_path / "host").mkdir()
+    (host / "MEMORY.md").write_text(f"## Mine\n\n- {WORD} is warm\n")
+    (tmp_path / "skill.md").write_text("steps")
+    ledger("import memory", host)
+    ledger("remember", f"{WORD} by boat", "--skill", tmp_path / "skill.md")
+    assert "set-aside" in ledger("memory export --format openclaw", host).out
+    for each in ledger.entries():
+        if each["intent"]["kind"] == "memory.set":
+            ledger("redact --why pasted", each["seq"])
+    assert files_holding(host) == files_holding(ledger.path / ".git/ledger") == []
+    (aside,) = ledger.path.glob(".git/ledger/set-aside/*/memory-export/MEMORY.md")
+    assert aside.read_text() == "## Mine\n\n- [withdrawn]\n"
 
 
 def test_a_queued_redaction_still_says_to_revoke(world):
