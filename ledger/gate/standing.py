@@ -46,7 +46,7 @@ def unwired(replica: Replica, caller: Caller) -> str | None:
     if has_own_name(caller) or not (default := seat_of(caller)):
         return None
     here = machine.on_machine(replica.identity.machine)
-    if not replica.read(lambda s: s.tagged(here) and not s.get(f"seat/{default}"), quietly=True):
+    if not replica.read(lambda s: s.count(here) and not s.get(f"seat/{default}"), quietly=True):
         return None
     return (
         f"No seat is wired to {os.getcwd()}, so you would act as {default}, which you are not. "

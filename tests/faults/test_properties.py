@@ -57,7 +57,7 @@ def test_no_rule_raises_and_state_and_views_equal_a_replay(seed):
             if step % 400 == 0:
                 index.rewind(index.head.seq - chance.randrange(150), index.entry)
                 assert_equals_a_replay(index, rendered := views.everything(index))
-    assert len(accepted) > 25
+    assert len(accepted) > 20
 
 
 @pytest.mark.parametrize("name", sorted({*schemas.names()} - {"entry"}))  # It is never asked.

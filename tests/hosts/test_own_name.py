@@ -108,9 +108,10 @@ def test_the_operator_is_not_made_a_seat_by_a_slip(ledger, tmp_path):
 
 def test_in_a_renamed_folder_it_does_not_pass_for_the_operator(ledger, tmp_path, monkeypatch):
     ledger("use", ledger.path, actor="ops")
+    call = json.dumps({"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "./go"}})
+    cli("guard agent --host claude", stdin=call)  # With no seat here, it is the operator's own.
     app = wired(ledger, tmp_path / "app").rename(tmp_path / "renamed")
     monkeypatch.chdir(app)
-    call = json.dumps({"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "./go"}})
     brief = cli("guard brief --host claude", stdin='{"session_id": "s"}').out
     assert "No seat is wired" in brief and "You are ops" not in brief
     assert "ledger setup" in cli("guard agent --host claude", stdin=call, exits=2).err

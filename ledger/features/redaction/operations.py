@@ -14,7 +14,7 @@ from ledger.storage.index.reader import Reader
 _LEFT = (
     "The text is still in log/ and git's history, on the hub and in every clone, and so in "
     "`ledger export log`. If it is a credential, revoke it now. "
-    "To remove it from there too: ledger fork DIR --purge"
+    "To remove it from there too: ledger fork DIR --purge --remote NEW_HUB"
 )
 
 

@@ -208,7 +208,7 @@ def repeating(
 def _outputs(state: State, entry: Entry) -> Iterator[int]:
     """The records of what its command printed, which may be any part of that command."""
     data, named = entry.intent.data, list[Json]()
-    if entry.intent.kind == "effect.start":
+    if isinstance(data, dict) and "command" in data:
         ends = (each.intent.data for each in state.history(entry.intent.subject))
         named = [end.get(s) for end in ends if isinstance(end, dict) for s in ("stdout", "stderr")]
     elif isinstance(data, dict) and isinstance(data.get("check"), dict):

@@ -159,8 +159,8 @@ def fleet(client: Client) -> Answer:
     machines = [row["machine"] for row in rows if (row["seen"] or "") > lately]
     for name in sorted({name for name in machines if machines.count(name) > 1}):
         client.notice(
-            f"several clones are called {name}. If they are on different machines, run on one: "
-            "ledger use --machine NAME"
+            f"several clones are called {name}. Unless one has replaced the other, or they "
+            "are on one machine, run on one of them: ledger use --machine NAME"
         )
     if silence := silent_writer(client.replica):
         client.notice(silence)

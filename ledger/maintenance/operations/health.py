@@ -15,8 +15,6 @@ from ledger.service.extension_types import Diagnosis, Step, report
 from ledger.service.parameters import option
 from ledger.service.table import operation
 from ledger.service.writing import Write, write_operation
-from ledger.storage.replica import location
-from ledger.storage.replica.replica import Replica
 
 
 def verification_in_words(found: JsonObject) -> str:
@@ -44,8 +42,7 @@ def verify(client: Client) -> Answer:
     from ledger.maintenance import verify as verifying
 
     # Before the client opens a fresh clone, which would read the whole log a first time.
-    root = location.find(client.folder, client.agent.ledger if client.agent else None)
-    with closing(Replica(root, client.reporter)) as unopened:
+    with closing(client.unopened()) as unopened:
         decided = verifying.decide_into_new_index(unopened)
     found = verifying.verify(client.replica, decided)
     for check in extension_points.defined("verify") if found.ok else ():
