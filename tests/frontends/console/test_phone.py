@@ -229,7 +229,7 @@ def test_what_got_done_and_what_a_task_waits_for(ledger, phone, visit, skew, tmp
     ledger("task add later 庆祝 --after ad --notes 'after pay' --meta", '{"jira": "X-1"}')
     ledger("task drop ad --why 不做了")
     page = phone(ledger)
-    expect(card(page, "庆祝")).to_contain_text(re.compile("无法开始.*Write the ad已放弃"))
+    expect(card(page, "庆祝")).to_contain_text(re.compile("无法继续.*Write the ad已放弃"))
     expect(page.get_by_text("X-1")).to_be_hidden()
     answer(page, "庆祝", "不再等已放弃的任务", why="不必等")
     assert not ledger.fields("task/later").get("after")
