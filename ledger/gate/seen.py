@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 
 from ledger.gate import sessions
 from ledger.gate.contexts import Context
@@ -262,18 +263,15 @@ class Seen:
         found = self.state.entries(
             "WHERE seq > ? AND at >= ? AND (status = 'accepted'"
             f" AND kind IN ({','.join('?' * len(kinds))})"
-            " OR actor = ? AND status = 'rejected')",
+            " OR actor = ? AND status = 'rejected') ORDER BY seq",
             *(
                 seq or self.state.head.seq - _EVENT_ENTRIES,
                 "" if seq else moments.after(clock.now(), -_EVENT_SECONDS),
             ),
             *(*kinds, self.seat),
         )
-        entries = {
-            entry.seq: entry for entry in (*found, *filter(None, map(self.state.entry, rejections)))
-        }
         told = set()
-        for entry in (entries[each] for each in sorted(entries)):
+        for entry in chain(filter(None, map(self.state.entry, sorted(rejections))), found):
             is_seats = entry.receipt.accepted and entry.intent.actor == self.seat
             if is_seats and (is_new or self._is_own(entry)):
                 continue
