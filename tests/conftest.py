@@ -1,5 +1,6 @@
 """Every test gets its own home folder, git configuration and crontab."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ pytest.register_assert_rewrite("tests.harness")
 from tests.harness import World  # noqa: E402
 
 pytest_plugins = ["tests.fixtures"]
+gc.set_threshold(100_000)  # As the program does, whose commands most tests run in this process.
 
 settings.register_profile(
     "seeded",
