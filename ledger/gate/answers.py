@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ledger.features.facts import model
 from ledger.gate.sessions import UNNAMED
 from ledger.gate.unread import Item, Unread, consult, readers, subjects_of
 from ledger.kernel import names
@@ -78,6 +79,8 @@ def with_marks(client: Client, answer: Answer) -> Answer:
 
         answer = describing.on_answer(client, answer, facts, shown.by_name)
     if shown.by_name and facts:  # A fact's own history needs no marks.
+        return answer
+    if not client.read(lambda state: state.count(model.CHANGED), quietly=True):
         return answer
     from ledger.gate import marks
 

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from ledger.features.facts.matching import Mention, as_bytes
 from ledger.features.facts.values import Values, parts_of
-from ledger.gate import rows
 from ledger.kernel.text import first_lines
 from ledger.kernel.values import Json
 from ledger.service.answers import Answer
@@ -41,6 +40,8 @@ def _unmarked(text: str, values: Values) -> list[Mention]:
 
 
 def _in_words(mention: Mention) -> str:
+    from ledger.gate import rows  # Most answers have nothing to mark.
+
     return f"{rows.old(mention.value)} is replaced: {mention.value.fact} {mention.value.now}"
 
 

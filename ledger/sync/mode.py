@@ -64,7 +64,7 @@ def is_alone(replica: Replica) -> bool:
 
 def may_lag(replica: Replica) -> bool:
     """Whether the hub may hold entries that this clone lacks."""
-    return not (is_alone(replica) and has_newest_log(replica))
+    return replica.read(lambda _: not (is_alone(replica) and has_newest_log(replica)), quietly=True)
 
 
 def speaks_for_fleet(replica: Replica) -> bool:

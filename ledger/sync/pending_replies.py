@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 from ledger.storage.git import files
@@ -19,6 +18,8 @@ def _commands(paths: ClonePaths, actor: str) -> Path:
 
 
 def _file(paths: ClonePaths, actor: str, command: str) -> Path:
+    from hashlib import sha256  # It would be a twentieth of every read.
+
     return _commands(paths, actor) / sha256(ascii(command).encode()).hexdigest()[:32]
 
 

@@ -15,6 +15,8 @@ from ledger.kernel.values import Json, JsonObject, decode, same
 
 ALLOW, DISPUTE, CONFIRM = "fact.allow", "fact.dispute", "fact.confirm"
 DISPUTED, RECHECKED, CITING = "check:disputed", "check:due", "fact:cites:"
+CHANGED = "fact:changed"
+"""The tag of each fact that may have a replaced value."""
 PROBES = "probes.json"
 """The file of a clone's own probes."""
 _PROBE = "probe@"
@@ -71,6 +73,7 @@ def tags(subject: Subject) -> Tags:
         due = {RECHECKED: fields["due"]} if "due" in fields else {}
         return due | ({DISPUTED: ""} if "disputes" in fields else {})
     found = {of_project(fields["project"]): ""} if "project" in fields else {}
+    found |= {CHANGED: ""} if subject.version > 1 else {}
     if "cites" in fields:
         found |= {f"{CITING}{name}@{version}": "" for name, version in fields["cites"].items()}
         found |= cite_tags(subject)

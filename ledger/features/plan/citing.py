@@ -56,7 +56,7 @@ def _in_words(task: str, cited: Collection[str]) -> str:
 
 def _to_add(request: JsonObject, values: Values, changed: set[str], state: State) -> dict[str, int]:
     data, cites = request.get("data"), request.get("cites") or {}
-    if not (isinstance(data, dict) and isinstance(cites, dict)) or "sig" in request:
+    if not (isinstance(data, dict) and isinstance(cites, dict)):
         return {}
     is_snapshot = request["kind"] != "task.add"
     if data.get("status") in model.FINISHED or (

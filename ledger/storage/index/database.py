@@ -3,7 +3,7 @@
 import sqlite3
 from pathlib import Path
 
-LAYOUT = 5
+LAYOUT = 6
 """Raise this when the tables, a model's tags or a view's rows change. The index is then rebuilt."""
 
 TABLES = {
