@@ -42,7 +42,7 @@ _SHARING = (
     " AND own.label = own.fact AND other.label = other.fact"
 )
 _WORDS_PER_QUERY = 900
-_LONG_TEXT_BYTES = 100_000
+_SHORT_TEXT_BYTES, _LONG_TEXT_BYTES = 4000, 100_000
 _LONGEST_CHARACTERS = 4000
 _MOST_MENTIONS = 1000
 
@@ -146,9 +146,9 @@ class Values:
             return []
         text = Text(content)
         words = self._words(text)
-        replaced = sorted(self._anchored(words, "version > 0"), key=lambda value: value.is_minor)
+        replaced = sorted(self._in(text, words, "version > 0"), key=lambda value: value.is_minor)
         present = [each for each in replaced if _may_be_in(each, words)]
-        standing = list(self._anchored(words, "version = 0")) if present else []
+        standing = list(self._in(text, words, "version = 0")) if present else []
         found = (
             mention
             for each in present
@@ -161,7 +161,7 @@ class Values:
     def standing_in(self, content: bytes) -> list[Value]:
         """The values that stand, and that a text names."""
         text = Text(content)
-        named = filter(text.names, self._anchored(self._words(text), "version = 0"))
+        named = filter(text.names, self._in(text, self._words(text), "version = 0"))
         return list(islice(named, _MOST_MENTIONS))
 
     def _words(self, text: Text) -> set[bytes]:
@@ -176,11 +176,13 @@ class Values:
             found.update(words if known is None else known.intersection(words))
         return found
 
-    def _anchored(self, words: set[bytes], condition: str) -> Iterator[Value]:
-        rest = iter(words)
+    def _in(self, text: Text, words: set[bytes], condition: str) -> Iterator[Value]:
+        """The values that are filed under one of its `words`, and that a short text contains."""
+        rest, short = iter(words), [text.lower] * (len(text.lower) <= _SHORT_TEXT_BYTES)
+        condition += " AND instr(?, CAST(lower(text) AS BLOB))" * len(short)
         while some := list(islice(rest, _WORDS_PER_QUERY)):
             query = f"{_SELECT} anchor IN ({','.join('?' * len(some))}) AND {condition}"
-            yield from map(Value._make, self.db.execute(query, some).fetchall())
+            yield from map(Value._make, self.db.execute(query, some + short).fetchall())
 
     def _caught_up(self, state: "Reader", local: str) -> "Values":
         try:
