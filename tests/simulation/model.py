@@ -84,7 +84,8 @@ class Model:
 
     def _overwrite(self, intent, it, **fields):
         subject = intent["subject"]
-        require(intent.get("expect", 0) == self.versions[subject])
+        is_repeat = "expect" not in intent and it == fields  # That overwrites nothing.
+        require(is_repeat or intent.get("expect", 0) == self.versions[subject])
         if it != fields:
             self.things[subject] = fields
             self.versions[subject] += 1
