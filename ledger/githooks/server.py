@@ -22,7 +22,8 @@ from ledger.storage.replica.paths import launcher
 from ledger.storage.replica.reporter import Reporter
 from ledger.storage.replica.soundness import HistoryVerifier
 from ledger.sync import dead_locks
-from ledger.sync.remote import HUB_SETTINGS, SHA1_ONLY
+from ledger.sync.failures import SHA1_ONLY
+from ledger.sync.remote import HUB_SETTINGS
 
 _QUARANTINE = ("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
 

@@ -13,7 +13,8 @@ from ledger.storage.replica.breach import Breach
 from ledger.storage.replica.replica import Replica
 from ledger.storage.writer.write import with_lock
 from ledger.sync import pending_replies, remote, remote_state, rounds
-from ledger.sync.remote import PushRefused, Remote
+from ledger.sync.failures import PushRefused
+from ledger.sync.remote import Remote
 
 _GUARDED_UNDER_LOCK = 5000
 """More new entries than this are checked from the start instead, out of the writers' way."""

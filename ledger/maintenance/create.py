@@ -24,7 +24,7 @@ from ledger.storage.replica.replica import Replica
 from ledger.storage.replica.reporter import Reporter
 from ledger.storage.replica.worktree import Refresh
 from ledger.storage.writer.commit import drafting
-from ledger.sync import remote
+from ledger.sync import failures, remote
 
 _FIRST = layout.segment_path(1)
 _FIRST_CONTACT_SECONDS = 15
@@ -218,7 +218,7 @@ def _refuse_other_ledger(root: Path, address: str) -> None:
         raise BadInput(f"origin is already {without_passwords(existing)}. Leave out --remote.")
     is_folder = os.path.isdir(f"{address}/objects")
     if is_folder and Git(Path(address)).text("rev-parse", "--show-object-format") == "sha256":
-        raise BadInput(f"{address} {remote.SHA1_ONLY}", code="unsupported-repository")
+        raise BadInput(f"{address} {failures.SHA1_ONLY}", code="unsupported-repository")
     try:
         listing = ("ls-remote", "--", address, "refs/heads/inbox/*")
         taken = Git(Path("/")).run(*listing, timeout=_FIRST_CONTACT_SECONDS)

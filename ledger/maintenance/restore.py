@@ -22,7 +22,8 @@ from ledger.storage.replica.identity import Identity
 from ledger.storage.replica.replica import Replica
 from ledger.storage.replica.reporter import Reporter
 from ledger.sync import remote, remote_state
-from ledger.sync.remote import Remote, Unreachable, gist
+from ledger.sync.failures import Unreachable, gist
+from ledger.sync.remote import Remote
 
 _IN_THE_WAY = "{} is not an empty folder. Restore into a new one; nothing was done."
 _OF_THE_OLD_HISTORY = (

@@ -31,7 +31,7 @@ from ledger.storage.writer import heal
 from ledger.storage.writer.commit import proposing
 from ledger.storage.writer.draft import Draft
 from ledger.sync import overruled, remote_state
-from ledger.sync.remote import HubDiverged
+from ledger.sync.failures import HubDiverged
 
 _LISTED = 10
 

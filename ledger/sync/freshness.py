@@ -231,13 +231,13 @@ def hub_main(git_dir: str, seconds: float) -> "tuple[str, LedgerError | None]":
     if status == 0:
         return said.partition(ending)[0][-40:].decode() if ending in said else "", None
     from ledger.storage.git.program import without_passwords
-    from ledger.sync import remote
+    from ledger.sync import failures
 
     hub = f"{name} ({found[f'url {name}']})"
     if status is None:
         connection.abandon_ssh(git_dir, found, name)
-        return "", remote.out_of_reach(hub, f"no answer within {seconds:.0f} s")
-    return "", remote.of_exchange(hub, without_passwords(said.decode(errors="replace")))
+        return "", failures.out_of_reach(hub, f"no answer within {seconds:.0f} s")
+    return "", failures.of_exchange(hub, without_passwords(said.decode(errors="replace")))
 
 
 def _run(

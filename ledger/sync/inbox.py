@@ -25,7 +25,8 @@ from ledger.storage.replica.outbox import Outbox, record_hash
 from ledger.storage.replica.paths import ClonePaths
 from ledger.storage.replica.replica import Replica
 from ledger.sync import mode, presence, remote, remote_state
-from ledger.sync.remote import PushRefused, Remote
+from ledger.sync.failures import PushRefused
+from ledger.sync.remote import Remote
 
 PREFIX = "inbox/"
 HEARTBEAT_SECONDS = 60

@@ -21,8 +21,9 @@ from ledger.storage.replica.replica import Replica
 from ledger.storage.writer.commit import Proposal, proposing
 from ledger.storage.writer.write import with_lock
 from ledger.sync import clocks, deliveries, freshness, inbox, mode, reconcile, remote_state
+from ledger.sync.failures import Denied, PushRefused, RateLimited, Unreachable
 from ledger.sync.reconcile import HubUnsound
-from ledger.sync.remote import Denied, PushRefused, RateLimited, Remote, Unreachable
+from ledger.sync.remote import Remote
 
 _ATTEMPTS = 8
 _FETCH_SECONDS = 5

@@ -14,7 +14,8 @@ from ledger.storage.replica import lock
 from ledger.storage.replica.outbox import Outbox
 from ledger.storage.replica.replica import Replica
 from ledger.sync import mode, pending_replies, remote, remote_state, unconfirmed
-from ledger.sync.remote import HubDiverged, Remote
+from ledger.sync.failures import HubDiverged
+from ledger.sync.remote import Remote
 from ledger.sync.rounds import catch_up, exclusively, one_round
 
 _FIRST_PAUSE_SECONDS = 0.15

@@ -15,7 +15,8 @@ from ledger.storage.replica.outbox import Outbox, describe_damage
 from ledger.storage.replica.replica import Replica
 from ledger.storage.writer.write import with_lock
 from ledger.sync import deliveries, inbox, mode, race, reconcile, remote, remote_state
-from ledger.sync.remote import Denied, HubDiverged, PushRefused, RateLimited, Remote
+from ledger.sync.failures import Denied, HubDiverged, PushRefused, RateLimited
+from ledger.sync.remote import Remote
 
 _TELLING_SECONDS = 5
 

@@ -21,8 +21,9 @@ from ledger.storage.writer.commit import proposing
 from ledger.storage.writer.draft import Draft
 from ledger.storage.writer.write import commit, with_lock, write
 from ledger.sync import freshness, inbox, mode, race, remote, remote_state, roster, rounds
+from ledger.sync.failures import PushRefused, Unreachable
 from ledger.sync.reconcile import HubUnsound
-from ledger.sync.remote import PushRefused, Remote, Unreachable
+from ledger.sync.remote import Remote
 
 _ATTEMPTS = 5
 

@@ -14,7 +14,7 @@ from ledger.storage.git import files
 from ledger.storage.replica.outbox import Outbox, parcel, record_hash
 from ledger.storage.replica.replica import Replica
 from ledger.storage.writer.write import with_lock
-from ledger.sync.remote import PushRefused
+from ledger.sync.failures import PushRefused
 
 _KEPT = "not-sent"
 

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 
 from ledger.storage.git.program import Git, GitFailed
-from ledger.sync import freshness, remote
+from ledger.sync import failures, freshness
 from tests.harness import cli
 
 _NETWORK = {"fetch", "push", "ls-remote"}
@@ -47,7 +47,7 @@ class Weather:
 
     def _hub_main(self, real, *arguments):
         if self.machine in self.cut_off:
-            return "", remote.out_of_reach("origin", "the network is down")
+            return "", failures.out_of_reach("origin", "the network is down")
         return real(*arguments)
 
     def _git(self, real, git, *arguments, **options):

@@ -27,7 +27,7 @@ from ledger.storage.replica import identity
 from ledger.storage.replica.replica import Replica
 from ledger.storage.writer.commit import drafting
 from ledger.storage.writer.draft import Contents, Draft, no_contents
-from ledger.sync import remote
+from ledger.sync import failures
 from ledger.sync.submit import Submission
 
 Runs = Iterator[list[tuple[list[Entry], bool]]]
@@ -131,7 +131,9 @@ def _git(folder: Path, url: str, *words: str) -> str:
     try:
         return Git(folder).run(*words, timeout=_SECONDS, progress=lambda *_: None).decode()
     except GitFailed as error:
-        raise remote.Unreachable(f"cannot reach {_shown(url)}: {remote.gist(error.said)}") from None
+        raise failures.Unreachable(
+            f"cannot reach {_shown(url)}: {failures.gist(error.said)}"
+        ) from None
 
 
 def _shown(url: str) -> str:
