@@ -9,7 +9,7 @@ from ledger.gate import sessions
 from ledger.gate.contexts import Context
 from ledger.kernel import features, moments, names
 from ledger.kernel.entry import Entry
-from ledger.kernel.state import Subject, steps
+from ledger.kernel.state import Subject, at_version
 from ledger.kernel.values import JsonObject, decode, encode, same
 from ledger.storage.index.reader import Reader, is_ahead
 from ledger.storage.replica import clock
@@ -93,7 +93,7 @@ class Seen:
                 )
             for subject in {entry.intent.subject, *(c.subject for c in entry.receipt.changes)}:
                 for version in self._column("SELECT version FROM seen WHERE subject = ?", subject):
-                    then = self._at_version(subject, int(version))
+                    then = at_version(self.state, subject, int(version))
                     known = (encode(then.fields if then else {}), subject)
                     db.execute("UPDATE seen SET fields = ?, checked = 0 WHERE subject = ?", known)
                 unread = f"SELECT subject {_DOUBTS} AND subject = ?1"
@@ -155,17 +155,10 @@ class Seen:
         self.db.execute("UPDATE seen SET work = 0 WHERE work")
         for subject, version in relied.items():
             known = self.db.execute("UPDATE seen SET work = 1 WHERE subject = ?", (subject,))
-            if not known.rowcount and (then := self._at_version(subject, version)):
+            if not known.rowcount and (then := at_version(self.state, subject, version)):
                 self._put(then)
                 self.db.execute("UPDATE seen SET work = 1 WHERE subject = ?", (subject,))
         return list(relied)
-
-    def _at_version(self, subject: str, version: int) -> Subject | None:
-        now = self.state.get(subject)
-        if now is None or now.version <= version:
-            return now
-        versions = (step.after for step in steps(self.state, subject))
-        return next((each for each in versions if each and each.version == version), None)
 
     def _put(self, subject: Subject, *, shown: bool = False) -> None:
         self.db.execute(
@@ -330,7 +323,7 @@ class Seen:
                 "SELECT shown FROM seen WHERE subject = ?", (subject,)
             ).fetchone()
             if (known is None or known[0] != version) and (
-                then := self._at_version(subject, version)
+                then := at_version(self.state, subject, version)
             ):
                 self._put(then, shown=True)
                 self._check(subject)

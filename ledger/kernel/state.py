@@ -143,3 +143,12 @@ def as_of(state: State, subject: str, seq: int) -> Subject | None:
     for step in takewhile(lambda step: step.entry.seq <= seq, steps(state, subject)):
         found = step.after
     return found
+
+
+def at_version(state: State, subject: str, version: int) -> Subject | None:
+    """Return the subject as it was at `version`, or as it is if it has not got further."""
+    now = state.get(subject)
+    if now is None or now.version <= version:
+        return now
+    versions = (step.after for step in steps(state, subject))
+    return next((each for each in versions if each and each.version == version), None)

@@ -10,14 +10,14 @@ A feature's `console.py` may define any of these.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 from shlex import join
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from ledger.kernel import features, moments, names
 from ledger.kernel.intent import Intent
 from ledger.kernel.model import cites, project
-from ledger.kernel.state import State, Subject, steps
+from ledger.kernel.state import State, Subject, at_version
 from ledger.kernel.text import Words, joined, printable, term
 from ledger.kernel.values import Json, JsonObject, encode, same
 from ledger.service import sentences
@@ -269,7 +269,7 @@ def what_moved(state: State, versions: Mapping[str, int]) -> Details:
         seen, entry = versions[now.subject], state.entry(now.seq)
         while entry and any(c.subject == now.subject and c.minor for c in entry.receipt.changes):
             entry = state.last_change(now.subject, entry.seq)
-        old = _as_cited(state, now.subject, seen)
+        old = then.fields if (then := at_version(state, now.subject, seen)) else {}
         said = (
             [Cell(sentences.of_entry(state, entry), now.subject), *cells(entry.happened)]
             if entry
@@ -283,12 +283,6 @@ def what_moved(state: State, versions: Mapping[str, int]) -> Details:
         ]
         details.append((REASON.label, cells(entry and entry.intent.why)))
     return details
-
-
-def _as_cited(state: State, subject: str, version: int) -> JsonObject:
-    earlier = (step.after for step in steps(state, subject) if step.after)
-    found = list(takewhile(lambda each: each.version <= version, earlier))
-    return found[-1].fields if found else {}
 
 
 def lately(page: Page, column: Literal["actor", "machine"], name: str, most: int) -> Details:
