@@ -20,7 +20,7 @@ from ledger.service.client import Client
 from ledger.service.delivery import Delivery
 from ledger.service.process import Capture, Outcome
 from ledger.storage.git import files
-from ledger.storage.replica import agent, clock, lock
+from ledger.storage.replica import agent, clock
 from ledger.storage.replica.replica import Replica
 from ledger.sync import inbox, remote_state
 
@@ -49,9 +49,7 @@ def routes(replica: Replica) -> JsonObject:
 
 
 def set_route(replica: Replica, name: str, route: JsonObject | None) -> None:
-    with lock.holding(replica.local / "wakes.lock", lock.patience()):
-        kept = {key: each for key, each in (routes(replica) | {name: route}).items() if each}
-        files.write_json(replica.local / remote_state.WAKE_ROUTES, kept, 0o600, flush=True)
+    replica.change_setting(remote_state.WAKE_ROUTES, name, route)
     alerts.tell_others(replica)
 
 

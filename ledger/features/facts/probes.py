@@ -22,7 +22,7 @@ from ledger.service.client import Client
 from ledger.service.parameters import SECONDS, argument, option
 from ledger.service.table import operation
 from ledger.storage.git import files
-from ledger.storage.replica import clock, lock
+from ledger.storage.replica import clock
 
 TIME_LIMIT_SECONDS = 20
 _LONGEST_BYTES = 8000
@@ -39,9 +39,7 @@ def configured(client: Client) -> JsonObject:
 
 
 def _configure(client: Client, name: str, probe: JsonObject | None) -> None:
-    with lock.holding(client.local / "probes.lock", lock.patience()):
-        kept = {key: each for key, each in (configured(client) | {name: probe}).items() if each}
-        files.write_json(client.local / model.PROBES, kept, 0o600, flush=True)
+    client.replica.change_setting(model.PROBES, name, probe)
 
 
 @operation(

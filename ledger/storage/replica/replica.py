@@ -14,7 +14,8 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from ledger.storage.git import locks
+from ledger.kernel.values import JsonObject
+from ledger.storage.git import files, locks
 from ledger.storage.git.refs import MAIN, VERIFIED
 from ledger.storage.index.index import Index
 from ledger.storage.replica import identity, lock
@@ -64,6 +65,15 @@ class Replica(IndexedClone):
         """Whether this thread is within a read, or holds the lock."""
         with self._threads:
             return self._in_transaction()
+
+    def change_setting(self, file: str, name: str, value: JsonObject | None) -> None:
+        """Set or remove one item of a private file of settings, losing no concurrent change."""
+        path = self.local / file
+        with lock.holding(path.with_suffix(".lock"), lock.patience()):
+            every = files.read_json(path) | {name: value}
+            files.write_json(
+                path, {k: each for k, each in every.items() if each}, 0o600, flush=True
+            )
 
     def history_breach(self, commit: str) -> "Breach | None":
         """What is wrong with `commit`, checked from the first entry on. It needs no lock."""
